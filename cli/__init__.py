@@ -1,0 +1,1 @@
+"""The `yeti-db` command. Each subcommand parses, makes one call to `Warehouse`, and formats the result."""

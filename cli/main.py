@@ -1,0 +1,91 @@
+"""The entry point, and the commands about the warehouse as a whole."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from yeti_db import Warehouse
+from yeti_db.cli import ingest, networks
+from yeti_db.cli.common import Db, Memory, Quiet, Style, Threads, command, group
+
+app = group("A gene-network warehouse: functional networks tailored to your own dataset. Start with `yeti-db demo`.")
+app.add_typer(ingest.app, name="ingest")
+app.add_typer(networks.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"yeti-db {version('yeti-db')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _shared(
+    db: Db = None,
+    threads: Threads = None,
+    memory: Memory = None,
+    quiet: Quiet = False,
+    style: Style = None,
+    _version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """`command` reads these options."""
+
+
+@command(app, "demo", default_db=lambda folder, **_: folder / "demo.duckdb")
+def demo(
+    warehouse: Warehouse,
+    folder: Annotated[Path, Option("--dir", help="Where to put the files and, without --db, the warehouse.")] = Path(
+        "yeti-demo"
+    ),
+    seed: Annotated[int, Option(min=0, help="Of the simulation.")] = 1,
+) -> Any:
+    """Run the whole method on simulated data, offline, and compare what it finds with what was planted."""
+    return warehouse.demo(folder, seed)
+
+
+@command(app, "fetch GSE55235 gene_info enrichr:KEGG_2016")
+def fetch(
+    warehouse: Warehouse,
+    sources: Annotated[list[str], Argument(help="URLs, accessions, public names or manifests.")],
+    refresh: Annotated[bool, Option("--refresh", help="Download again what is in the cache.")] = False,
+    to: Annotated[Path | None, Option(help="Also copy the files into this folder.")] = None,
+) -> Any:
+    """Download public data into the cache: GSE, GDS, GPL and SRP accessions, enrichr:LIBRARY, gene_info, go, goa, biogrid, intact, jaspar."""
+    return warehouse.fetch(*sources, refresh=refresh, to=to)
+
+
+@command(app, "sql \"FROM pair_bins('BIRC3', 'TNFAIP3')\"")
+def sql(
+    warehouse: Warehouse,
+    query: Annotated[str, Argument(help="DuckDB SQL.")],
+    write: Annotated[bool, Option("--write", help="Allow changes to the warehouse and to files.")] = False,
+) -> Any:
+    """Run SQL on the warehouse, read-only unless asked."""
+    return warehouse.sql(query, write=write)
+
+
+@command(app, "status biogrid")
+def status(
+    warehouse: Warehouse, name: Annotated[str | None, Argument(help="A load or network to show in full.")] = None
+) -> Any:
+    """List the loads, builds and networks, and whether they are fresh."""
+    return warehouse.status(name)
+
+
+@command(app, "remove flu")
+def remove(
+    warehouse: Warehouse,
+    name: Annotated[str, Argument(help="A network or a load.")],
+    kind: Annotated[str | None, Option(help="network, expression, ..., where two things share the name.")] = None,
+) -> Any:
+    """Remove a network or a load, with all rows that belong to it."""
+    return warehouse.remove(name, kind)
+
+
+def main() -> None:
+    app(prog_name="yeti-db")

@@ -1,0 +1,158 @@
+"""What can be loaded, and with which options. Manifests, the CLI and Python all come through these."""
+
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+import pandas as pd
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from yeti_db.errors import InputError
+
+
+def _path_as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | Path) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Location = Annotated[str, BeforeValidator(_path_as_text)]
+"""A path, a URL or an accession."""
+Locations = Annotated[list[Location], BeforeValidator(_listed)]
+Words = Annotated[list[str], BeforeValidator(_listed)]
+Data = Annotated[str | pd.DataFrame, BeforeValidator(_path_as_text)]
+AnyCase = BeforeValidator(_lower)
+
+
+class Entry(BaseModel):
+    """One load. `FILES` names the fields that hold locations; `sha256` pins the first of them."""
+
+    model_config = ConfigDict(extra="forbid", arbitrary_types_allowed=True, frozen=True)
+    KIND: ClassVar[str]
+    FILES: ClassVar[tuple[str, ...]] = ("path",)
+    SINGLE: ClassVar[bool] = False
+    """A warehouse has one of this kind, named after the kind."""
+
+    name: str | None = None
+    sha256: Annotated[str | None, AnyCase] = Field(None, pattern="^[0-9a-f]{64}$")
+
+    @property
+    def feeds(self) -> str | None:
+        """The part of the build that depends on it."""
+        return "evidence"
+
+
+class GenesEntry(Entry):
+    KIND, FILES, SINGLE = "genes", ("path", "id_maps"), True
+    path: Location
+    id_maps: Locations = []
+    taxon: int | None = None
+    types: Words = ["protein-coding"]
+
+    @property
+    def feeds(self) -> str | None:
+        return None
+
+
+class OntologyEntry(Entry):
+    KIND, FILES, SINGLE = "ontology", ("obo", "annotations", "contexts", "negative_terms"), True
+    obo: Location
+    annotations: Locations = Field(min_length=1)
+    contexts: Location | None = None
+    negative_terms: Location | None = None
+    evidence_codes: Words = ["EXP", "IDA", "IPI", "IMP", "IGI", "IEP"]
+    min_genes: int = Field(10, ge=2)
+
+    @property
+    def feeds(self) -> str | None:
+        return "standard"
+
+
+class StandardEntry(Entry):
+    KIND, FILES, SINGLE = "standard", ("path", "contexts"), True
+    path: Data
+    contexts: Location | None = None
+
+    @property
+    def feeds(self) -> str | None:
+        return "standard"
+
+
+class GeneSetsEntry(Entry):
+    KIND = "gene_sets"
+    path: Location
+    role: Annotated[Literal["evidence", "pathway", "context", "disease", "other"], AnyCase] = "evidence"
+
+    @property
+    def feeds(self) -> str | None:
+        return {"evidence": "evidence", "pathway": "standard", "context": "standard"}.get(self.role)
+
+
+class ExpressionEntry(Entry):
+    KIND, FILES = "expression", ("path", "platform", "metadata", "samples")
+    path: Data
+    platform: Location | None = None
+    scale: Annotated[Literal["counts", "linear", "log"] | None, AnyCase] = None
+    genes_in: Annotated[Literal["rows", "columns"] | None, AnyCase] = None
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
+    title: str | None = None
+    summary: str | None = None
+    accession: str | None = None
+    mesh: Words = []
+    details: dict[str, str] = {}
+    labels: dict[str, dict[str, str]] = {}
+    metadata: Location | None = None
+    samples: Location | None = None
+
+
+class InteractionsEntry(Entry):
+    KIND, FILES = "interactions", ("path", "quant")
+    path: Data
+    bins: Annotated[Literal["support", "presence"] | None, AnyCase] = None
+    columns: list[str] | None = Field(None, min_length=2, max_length=2)
+    support_column: str | None = None
+    member: str | None = None
+    quant: Location | None = None
+    default_bin: int | None = Field(None, ge=0, le=253)
+
+
+class MotifsEntry(Entry):
+    KIND, FILES = "motifs", ("path", "promoters")
+    path: Location
+    promoters: Location | None = None
+    pvalue: float = Field(0.001, gt=0, le=0.01)
+
+
+KINDS: dict[str, type[Entry]] = {
+    entry.KIND: entry
+    for entry in (
+        GenesEntry,
+        OntologyEntry,
+        StandardEntry,
+        GeneSetsEntry,
+        ExpressionEntry,
+        InteractionsEntry,
+        MotifsEntry,
+    )
+}
+"""In the order of loading."""
+
+
+def make_entry(kind: str, options: dict[str, Any]) -> Entry:
+    """Options that are None take their defaults."""
+    if kind not in KINDS:
+        raise InputError(f"{kind!r} is not a kind of input. Choose from: {', '.join(KINDS)}.")
+    try:
+        return KINDS[kind].model_validate({key: value for key, value in options.items() if value is not None})
+    except ValidationError as error:
+        unknown = f"no such option (there are: {', '.join(KINDS[kind].model_fields)})"
+        faults = {
+            e["loc"][0]: unknown if e["type"] == "extra_forbidden" else e["msg"] for e in reversed(error.errors())
+        }
+        raise InputError(f"{kind}: " + "; ".join(f"{key}: {fault}" for key, fault in faults.items()) + ".") from None

@@ -1,0 +1,237 @@
+"""A numeric table with named rows and columns, whatever stands above, beside or inside it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from yeti_db.errors import InputError
+from yeti_db.ingest.lists import heads, is_heading
+from yeti_db.ingest.numerals import decimal_mark, is_number, is_text, to_number, to_numbers
+from yeti_db.ingest.report import Report, listing
+from yeti_db.ingest.table import Row, Table, column_name, filled, trimmed
+from yeti_db.methods.arrays import Array
+
+_NOT_A_SAMPLE = re.compile(
+    r"gweight|gorder|description|gene_?(description|title|type|biotype|length)|biotype|chr|chrom|chromosome|start|end|stop|"
+    r"strand|length|width|eff(ective)?_?length|basemean|log2?_?fc|log2_?fold_?change|lfcse|stat|p_?val(ue)?|p-value|padj|"
+    r"adj_p_val|fdr|q_?value|aveexpr|logcpm|mean|average|total|sum|.*detection_?p_?val(ue)?"
+)
+_NAME_COLUMN = re.compile(r"(?!sample|time|well|[vx]\d*$|col)(?!.*[\d_][ab]?$)")
+
+
+@dataclass
+class Study:
+    """What a file says about its experiment. `labels` maps a sample to its attributes."""
+
+    title: str | None = None
+    summary: str | None = None
+    accession: str | None = None
+    platform: str | None = None
+    mesh: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+    samples: list[str] = field(default_factory=list)
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
+@dataclass
+class Matrix:
+    """`names` holds the columns that may name the rows, the first column first."""
+
+    names: dict[str, list[str]]
+    columns: list[str]
+    values: Array
+    header_line: int | None = None
+    study: Study = field(default_factory=Study)
+    genes_in_rows: bool = False
+    """The format says so."""
+    probes: bool = False
+    """The first column holds probes, whatever they look like."""
+    scale: str | None = None
+
+
+def _is_note(cells: list[str]) -> bool:
+    return cells[0].startswith(("#", "!"))
+
+
+def _find_header(table: Table, start: list[Row], width: int) -> tuple[Row | None, int]:
+    """The header, if there is one, and where the data start."""
+    wide = [
+        at
+        for at, (_, cells) in enumerate(start)
+        if (2 * filled(cells) > width
+        and len(cells) >= width - 1)
+        or (len(cells) >= width > 1 < filled(cells)
+        and sum(map(is_number, cells)) > 1)
+    ]
+    data = next(
+        (
+            at
+            for at in wide
+            if not _is_note(start[at][1])
+            and 2 * sum(map(is_number, start[at][1][1:])) > sum(map(is_text, start[at][1][1:]))
+            and any(map(is_number, start[at][1][-3:] + trimmed(start[at][1])[-1:]))
+        ),
+        None,
+    )
+    if data is None:
+        raise table.error(
+            "expected a table of numbers, with a name on each row and column.", start[0][0] if start else None
+        )
+    cells = start[data][1]
+    above = [at for at in wide if at < data]
+    if above:  # of several header rows, the one that tells the columns apart
+        best = max(above, key=lambda at: (len(set(start[at][1][1:])), not _is_note(start[at][1]), at))
+        blank = [
+            at
+            for at in range(above[-1] + 1, data)
+            if len(start[at][1]) >= width
+            and not any(map(is_text, start[at][1][1:]))
+            and " " not in start[at][1][0].strip()
+            and not _is_note(start[at][1])
+        ]
+        return start[best], min([data, *blank])
+    below = [row for _, row in start[data + 1 :]]
+    short = len(cells) == width - 1 and all(len(row) >= width for row in below[:20])
+    if short or not cells[0].strip() or heads(cells[0], (row[0] for row in below)):
+        return start[data], data + 1  # samples named by numbers
+    return None, data
+
+
+def _rows_below(table: Table, rows: Iterator[Row], header: list[str], report: Report, *, ragged: bool) -> Iterator[Row]:
+    width, notes = len(header), []
+    for line, cells in rows:
+        if (
+            (cells[0].startswith("#")
+            and not any(map(is_number, cells[1:])))
+            or (" " in cells[0].strip() and filled(cells) == 1)
+        ):
+            notes.append(cells[0])
+        elif cells[0].strip().upper() in ("EWEIGHT", "EORDER"):
+            continue
+        elif len(cells) == width or (len(cells) > width and not filled(cells[width:])):
+            yield line, cells
+        elif len(cells) < width and ragged:
+            yield line, cells + [""] * (width - len(cells))
+        else:
+            cut = "; is the file cut off?" if len(cells) < width else "."
+            raise table.error(f"{len(cells)} cells under a header of {width}{cut}", line)
+    if notes:
+        report.note(f"lines of text in or below the table were skipped: {listing(notes, 3)}.")
+
+
+def _is_label_column(name: str) -> bool:
+    key = column_name(name)
+    return bool(_NOT_A_SAMPLE.fullmatch(key) or (is_heading(name) and _NAME_COLUMN.match(key)))
+
+
+def _note_label_columns(names: list[str], report: Report) -> None:
+    if unused := [name for name in names if column_name(name) not in ("name", "gweight", "description", "identifier")]:
+        report.note(f"these columns are not samples: {listing(unused, 8)}.")
+
+
+def parse_matrix(table: Table, rows: Iterator[Row], report: Report, decimal: str | None = None) -> Matrix:
+    """Title rows, R's short header, label columns and decimal commas all give the plain table's result."""
+    start = list(islice(rows, 30))
+    start += islice(rows, min(1000, 100_000 // max((len(cells) for _, cells in start), default=1)))
+    body = [cells for _, cells in start if not _is_note(cells) and filled(cells) > 1] or [[""]]
+    padding = min(len(cells) - len(trimmed(cells)) for cells in body)
+    width = max(Counter(len(cells) for cells in body).items(), key=itemgetter(1, 0))[0]
+    width = min(width, max(len(trimmed(cells)) for cells in body)) if padding else width
+    found, first = _find_header(table, start, width)
+    if found:
+        header = [cell.strip() for cell in found[1]]
+        # R leaves the row names without a title.
+        short = len(header) == width - 1 or (
+            len(trimmed(header)) == width - 1 and header[0] and not is_heading(header[0])
+        )
+        header = [""] * bool(short) + header
+        header = header[:width] if not filled(header[width:]) else trimmed(header)
+    else:
+        header = ["", *(f"sample_{i}" for i in range(1, width))]
+        report.note("there is no header, so the samples were numbered.")
+    if table.file:
+        table.check_size(table.file.line_count, len(header))
+    if skipped := [
+        cells[0] for line, cells in start[:first] if (not found or line != found[0]) and not _is_note(cells)
+    ]:
+        report.note(f"lines above the table were skipped: {listing(skipped, 3)}.")
+
+    ragged = "gweight" in map(column_name, header) and bool(table.file and table.file.ends_with_newline)
+    rows = _rows_below(table, chain(start[first:], rows), header, report, ragged=ragged)
+    sample = list(islice(rows, len(start)))
+    if not sample:
+        raise table.error("there are no rows under the header.")
+    labels = [0]
+    for i in range(1, len(header)):
+        cells = [row[i] for _, row in sample]
+        if _is_label_column(header[i]) or (
+            not is_number(cells[0])
+            and len(cells) > 1
+            and 2 * sum(map(is_text, cells)) > len(cells)
+            and not any(map(is_number, cells[:1]))
+        ):
+            labels.append(i)
+    numeric = sorted(set(range(len(header))) - set(labels))
+    if not numeric:
+        raise table.error("no column holds a sample's numbers.", sample[0][0])
+    _note_label_columns([header[i] for i in labels[1:]], report)
+    try:
+        mark = decimal or decimal_mark((row[i] for _, row in sample for i in numeric), table.delimiter)
+    except InputError as doubt:
+        raise table.error(f"{doubt}.") from None
+
+    run = slice(numeric[0], numeric[-1] + 1)
+    take = itemgetter(run) if len(header[run]) == len(numeric) else lambda row: [row[i] for i in numeric]
+    names: list[list[str]] = [[] for _ in labels]
+    values = []
+    for line, cells in chain(sample, rows):
+        try:
+            values.append(to_numbers(take(cells), mark))
+        except ValueError:
+            raise _text_error(table, line, [(header[i], cells[i]) for i in numeric], mark) from None
+        for column, i in zip(names, labels, strict=True):
+            column.append(cells[i].strip())
+    titles = [header[0], *(header[i] if header[i] != header[0] else f"{header[i]} " for i in labels[1:])]
+    return Matrix(
+        dict(zip(titles, names, strict=True)),
+        [header[i] for i in numeric],
+        np.array(values),
+        found[0] if found else None,
+    )
+
+
+def _text_error(table: Table, line: int, cells: list[tuple[str, str]], mark: str) -> InputError:
+    for column, cell in cells:
+        try:
+            to_number(cell, mark)
+        except ValueError:
+            style = f" with the decimal mark {mark!r}" if is_number(cell) else ""
+            return table.error(f"column {column!r} holds {cell[:40]!r}, which is not a number{style}.", line)
+    return table.error("a cell is not a number.", line)
+
+
+def frame_matrix(table: Table, frame: pd.DataFrame, report: Report) -> Matrix:
+    """Rows are named by the index, or by a column of names."""
+    titles = [str(name) for name in frame.columns]
+    labels = [i for i, name in enumerate(titles) if _is_label_column(name) or frame.dtypes.iloc[i].kind not in "iuf"]
+    numeric = sorted(set(range(len(titles))) - set(labels))
+    names = {titles[i]: frame.iloc[:, i].fillna("").astype(str).str.strip().tolist() for i in labels}
+    for title, cells in names.items():
+        text = [cell for cell in cells if is_text(cell)]
+        if not _is_label_column(title) and len(text) < len(cells) / 2:
+            raise table.error(f"column {title!r} is not of a numeric type{f': it holds {text[0]!r}' if text else ''}.")
+    if not isinstance(frame.index, pd.RangeIndex) or not names:
+        names = {str(frame.index.name or ""): [str(name).strip() for name in frame.index]} | names
+    if not numeric or not len(frame):
+        raise table.error("expected a table of numbers, with a name on each row and column.")
+    _note_label_columns(list(names)[1:], report)
+    return Matrix(
+        names, [titles[i] for i in numeric], frame.iloc[:, numeric].to_numpy(float, na_value=np.nan, copy=True)
+    )

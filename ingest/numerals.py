@@ -1,0 +1,69 @@
+"""Numbers as people write them. One file has one decimal mark; a file that leaves it in doubt is refused."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from yeti_db.errors import InputError
+from yeti_db.methods.arrays import Array
+
+MISSING = {"", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "<NA>", "-", "--", "?", ".", "#NUM!", "#DIV/0!", "#VALUE!"}
+_NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+_GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mark}\d]\d*)?") for mark in ".,"}
+_SPACED = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(?!\d))")
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def is_text(cell: str) -> bool:
+    """Neither a number nor a missing value."""
+    return not is_number(cell) and cell.strip().upper() not in MISSING
+
+
+def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
+    """`.` or `,`, from a sample of value cells. `1,234` alone proves neither."""
+    numbers = {cell.strip() for cell in cells if is_number(cell)}
+    marked = {mark: [cell for cell in numbers if mark in cell] for mark in ".,"}
+    decimal = {mark: sum(not _GROUPED[mark].fullmatch(cell) for cell in marked[mark]) for mark in ".,"}
+    if decimal["."] or decimal[","]:
+        return "," if decimal[","] > decimal["."] else "."
+    for mark, other in (".,", ",."):
+        if any(cell.count(mark) > 1 for cell in marked[mark]):
+            return other
+    if delimiter == ";" and marked[","]:
+        return ","
+    doubtful = marked[","] or (marked["."] if delimiter == ";" and len(marked["."]) < len(numbers) else [])
+    if doubtful and len(doubtful) == len(numbers) > 20 and delimiter != ",":
+        return ","  # three decimals throughout; grouped counts would include some below 1,000
+    if doubtful:
+        raise InputError(
+            f"{min(doubtful)!r} may have a decimal mark or a thousands separator. "
+            "Save the file without separators, or give --decimal"
+        )
+    return "."
+
+
+def to_number(cell: str, mark: str) -> float:
+    """NaN for a missing value; a ValueError for text."""
+    text = _SPACED.sub("", cell.strip())
+    if text.upper() in MISSING:
+        return np.nan
+    separator = "," if mark == "." else "."
+    if "_" in text or (separator in text and not _GROUPED[separator].fullmatch(text)):
+        raise ValueError(cell)
+    return float(text.replace(separator, "").replace(mark, ".").replace("−", "-"))
+
+
+def to_numbers(cells: list[str], mark: str) -> Array:
+    """As `to_number` for a whole row, which is usually plain."""
+    joined = "\t".join(cells)
+    if "_" not in joined and (mark == "." or "." not in joined):
+        plain = cells if mark == "." else joined.replace(",", ".").split("\t")
+        try:
+            return np.array(["nan" if cell in MISSING else cell for cell in plain], dtype=float)
+        except ValueError:
+            pass
+    return np.array([to_number(cell, mark) for cell in cells])

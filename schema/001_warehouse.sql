@@ -1,0 +1,143 @@
+-- Every load and network has an id from one series. Rows belong to it through a column named input_id,
+-- dataset_id, other_dataset_id or network_id, and are deleted with it.
+-- A `state` is a bin plus one; 0 is a pair that the dataset does not cover. Pairs have gene_a < gene_b.
+
+CREATE TABLE format_version (version INTEGER NOT NULL);
+
+-- What was loaded, and how ---------------------------------------------------------------------------
+
+CREATE TABLE input (
+    input_id INTEGER NOT NULL,
+    kind VARCHAR NOT NULL,
+    name VARCHAR NOT NULL,
+    fingerprint VARCHAR NOT NULL,   -- of the files, the options and the gene table
+    feeds VARCHAR,                  -- 'evidence' or 'standard' if the build depends on it
+    options JSON NOT NULL,
+    decisions JSON NOT NULL,
+    loaded_at TIMESTAMP NOT NULL    -- UTC
+);
+CREATE TABLE input_file (input_id INTEGER NOT NULL, role VARCHAR NOT NULL, path VARCHAR NOT NULL, sha256 VARCHAR NOT NULL);
+CREATE TABLE input_count (
+    input_id INTEGER NOT NULL, outcome VARCHAR NOT NULL, reason VARCHAR NOT NULL, n BIGINT NOT NULL, examples VARCHAR[] NOT NULL
+);
+
+-- Genes and knowledge --------------------------------------------------------------------------------
+
+CREATE TABLE gene (
+    gene_key INTEGER NOT NULL,
+    gene_id VARCHAR NOT NULL,       -- Entrez ID, or the identifier as given when no gene table is loaded
+    symbol VARCHAR NOT NULL,
+    description VARCHAR,
+    gene_type VARCHAR,
+    in_scope BOOLEAN NOT NULL       -- of a type that loads keep
+);
+CREATE TABLE gene_name (
+    lookup VARCHAR NOT NULL,        -- the name in upper case
+    name VARCHAR NOT NULL,
+    gene_key INTEGER NOT NULL,
+    rank UTINYINT NOT NULL          -- 0 gene ID, 1 authority symbol, 2 NCBI symbol, 3 database ID, 4 alias
+);
+CREATE TABLE term (input_id INTEGER NOT NULL, term VARCHAR NOT NULL, name VARCHAR NOT NULL, namespace VARCHAR NOT NULL);
+CREATE TABLE term_gene (input_id INTEGER NOT NULL, term VARCHAR NOT NULL, gene_key INTEGER NOT NULL);  -- propagated
+CREATE TABLE gene_set (
+    input_id INTEGER NOT NULL,
+    set_id INTEGER NOT NULL,
+    role VARCHAR NOT NULL,          -- context, curated, negative, pathway, evidence or disease
+    identifier VARCHAR NOT NULL,
+    name VARCHAR NOT NULL,
+    weight DOUBLE NOT NULL          -- 1 / size
+);
+CREATE TABLE gene_set_member (input_id INTEGER NOT NULL, set_id INTEGER NOT NULL, gene_key INTEGER NOT NULL);
+CREATE TABLE custom_pair (input_id INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL, label UTINYINT NOT NULL);
+
+-- The compendium -------------------------------------------------------------------------------------
+
+CREATE TABLE dataset (
+    dataset_id INTEGER NOT NULL,
+    name VARCHAR NOT NULL,
+    storage VARCHAR NOT NULL,       -- profiles, sets, pairs or triangle
+    genes INTEGER NOT NULL,
+    bins INTEGER NOT NULL,
+    edges DOUBLE[],                 -- profiles and sets: the lowest score of each bin but the first
+    default_state UTINYINT          -- pairs: the state of an unlisted pair of covered genes
+);
+CREATE TABLE study (
+    input_id INTEGER NOT NULL, title VARCHAR, summary VARCHAR, accession VARCHAR, platform VARCHAR,
+    mesh VARCHAR[], details JSON
+);
+CREATE TABLE sample (input_id INTEGER NOT NULL, position INTEGER NOT NULL, name VARCHAR NOT NULL, labels JSON NOT NULL);
+CREATE TABLE profile (dataset_id INTEGER NOT NULL, gene_key INTEGER NOT NULL, profile FLOAT[] NOT NULL);
+CREATE TABLE dataset_gene (dataset_id INTEGER NOT NULL, gene_key INTEGER NOT NULL, position INTEGER NOT NULL);
+CREATE TABLE listed_pair (dataset_id INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL, state UTINYINT NOT NULL);
+-- states[k] is for the genes at `position` and `position + k`.
+CREATE TABLE triangle_row (dataset_id INTEGER NOT NULL, position INTEGER NOT NULL, states UTINYINT[] NOT NULL);
+
+-- The build ------------------------------------------------------------------------------------------
+
+CREATE TABLE build (
+    method VARCHAR NOT NULL,
+    build_key VARCHAR NOT NULL,     -- of the inputs and the parameters
+    standard_key VARCHAR NOT NULL,  -- of the inputs to the gold standard
+    parameters JSON NOT NULL,
+    stale BOOLEAN NOT NULL,
+    built_at TIMESTAMP NOT NULL
+);
+CREATE TABLE context (context_id INTEGER NOT NULL, identifier VARCHAR NOT NULL, name VARCHAR NOT NULL, genes INTEGER NOT NULL);
+CREATE TABLE context_gene (context_id INTEGER NOT NULL, gene_key INTEGER NOT NULL);
+CREATE TABLE network_gene (gene_key INTEGER NOT NULL);  -- in some dataset, or in the gold standard
+-- Part 0 is the gold standard. Each materialized gene list is a further part.
+CREATE TABLE stored_pair (part INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL, label UTINYINT);
+CREATE TABLE materialized_gene (part INTEGER NOT NULL, gene_key INTEGER NOT NULL);
+-- The discretized compendium: table `table_name` has a column d<dataset_id> of states for the pairs of `part`.
+CREATE TABLE state_column (part INTEGER NOT NULL, dataset_id INTEGER NOT NULL, table_name VARCHAR NOT NULL);
+-- Context 0 is the global classifier, trained on all pairs. The others count from 1.
+CREATE TABLE state_count (
+    dataset_id INTEGER NOT NULL, context_id INTEGER NOT NULL, label UTINYINT NOT NULL, state UTINYINT NOT NULL, n BIGINT NOT NULL
+);
+-- Among negatives, once for each two datasets. A dataset with itself has its entropy.
+CREATE TABLE mutual_information (dataset_id INTEGER NOT NULL, other_dataset_id INTEGER NOT NULL, bits DOUBLE NOT NULL);
+CREATE TABLE redundancy (dataset_id INTEGER NOT NULL, u DOUBLE NOT NULL, alpha DOUBLE NOT NULL);
+CREATE TABLE state_likelihood (
+    dataset_id INTEGER NOT NULL, context_id INTEGER NOT NULL, label UTINYINT NOT NULL, state UTINYINT NOT NULL,
+    probability DOUBLE NOT NULL
+);
+CREATE TABLE prior (method VARCHAR NOT NULL, context_id INTEGER NOT NULL, log_odds DOUBLE NOT NULL);
+CREATE TABLE log_ratio (
+    method VARCHAR NOT NULL, dataset_id INTEGER NOT NULL, state UTINYINT NOT NULL, context_id INTEGER NOT NULL,
+    log_ratio DOUBLE NOT NULL
+);
+-- log_ratios[context_id] is summed over datasets; the prior is not in it. `pair` counts from 0 in each part.
+CREATE TABLE source_weight (
+    method VARCHAR NOT NULL, part INTEGER NOT NULL, pair INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL,
+    log_ratios FLOAT[] NOT NULL
+);
+
+-- Networks -------------------------------------------------------------------------------------------
+
+CREATE TABLE stored_network (
+    network_id INTEGER NOT NULL,
+    name VARCHAR NOT NULL,
+    kind VARCHAR NOT NULL,          -- yeti, generic, source or knockdown
+    method VARCHAR NOT NULL,
+    build_key VARCHAR,
+    parameters JSON NOT NULL,
+    summary JSON NOT NULL,
+    complete_from DOUBLE,           -- every edge of at least this weight is stored; NULL if none is stored
+    per_gene INTEGER NOT NULL,      -- and so are this many best edges of every gene
+    created_at TIMESTAMP NOT NULL
+);
+CREATE TABLE network_source (
+    network_id INTEGER NOT NULL, context VARCHAR NOT NULL, name VARCHAR NOT NULL, genes INTEGER NOT NULL,
+    coefficient DOUBLE NOT NULL, standardized DOUBLE NOT NULL, entered_at INTEGER NOT NULL
+);
+CREATE TABLE lasso_step (
+    network_id INTEGER NOT NULL, step INTEGER NOT NULL, context VARCHAR NOT NULL, entered BOOLEAN NOT NULL,
+    penalty DOUBLE NOT NULL, statistic DOUBLE, pvalue DOUBLE, r_squared DOUBLE NOT NULL,
+    coefficients MAP(VARCHAR, DOUBLE) NOT NULL
+);
+CREATE TABLE network_edge (
+    network_id INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL, weight DOUBLE NOT NULL, known BOOLEAN NOT NULL
+);
+
+-- Rewritten over the tables of state_column whenever they change.
+CREATE VIEW stored_state AS SELECT NULL::VARCHAR AS dataset, 0 AS gene_a, 0 AS gene_b, 0::UTINYINT AS state WHERE false;

@@ -1,0 +1,74 @@
+-- The method for any one pair, in any DuckDB client. The compiled kernel is tested against these.
+
+CREATE OR REPLACE MACRO key_of(wanted) AS (
+    SELECT CASE count(*) WHEN 1 THEN min(gene_key) ELSE error('No single gene is called ' || wanted) END
+    FROM (
+        SELECT gene_key FROM gene WHERE upper(wanted::VARCHAR) IN (upper(symbol), gene_id)
+        QUALIFY rank() OVER (ORDER BY in_scope DESC, symbol = wanted::VARCHAR DESC) = 1
+    )
+);
+
+CREATE OR REPLACE MACRO key_states(key_a, key_b) AS TABLE
+WITH covered AS (
+    SELECT dataset_id, min(position) AS low, max(position) AS high
+    FROM dataset_gene WHERE gene_key IN (key_a, key_b) GROUP BY dataset_id HAVING count(*) = 2
+), shared_set AS (
+    SELECT input_id AS dataset_id, set_id, weight
+    FROM gene_set_member JOIN gene_set USING (input_id, set_id)
+    WHERE gene_key IN (key_a, key_b) GROUP BY ALL HAVING count(*) = 2
+), scored AS (
+    SELECT dataset_id, list_dot_product(first(profile)::DOUBLE[], last(profile)::DOUBLE[]) AS score
+    FROM profile WHERE gene_key IN (key_a, key_b) GROUP BY dataset_id HAVING count(*) = 2
+    UNION ALL
+    SELECT dataset_id, coalesce(sum(weight), 0)
+    FROM covered JOIN dataset USING (dataset_id) LEFT JOIN shared_set USING (dataset_id)
+    WHERE storage = 'sets' GROUP BY dataset_id
+), looked_up AS (
+    SELECT dataset_id, state FROM listed_pair WHERE gene_a = least(key_a, key_b) AND gene_b = greatest(key_a, key_b)
+    UNION ALL
+    SELECT t.dataset_id, t.states[high - low]
+    FROM triangle_row t JOIN covered c ON c.dataset_id = t.dataset_id AND c.low = t.position
+)
+SELECT dataset_id, name AS dataset, score,
+       coalesce(
+           CASE WHEN score IS NOT NULL THEN 1 + len(list_filter(edges, lambda edge: edge <= score)) END,
+           looked_up.state,
+           CASE WHEN low IS NOT NULL THEN default_state END,
+           0
+       )::INTEGER AS state
+FROM dataset LEFT JOIN scored USING (dataset_id) LEFT JOIN looked_up USING (dataset_id) LEFT JOIN covered USING (dataset_id)
+WHERE CASE WHEN key_a = key_b THEN error('A gene has no edge with itself') ELSE true END;
+
+CREATE OR REPLACE MACRO fresh_method(wanted) AS (
+    SELECT CASE count(*) WHEN 1 THEN wanted ELSE error('The build is missing or stale: run yeti-db build') END
+    FROM build WHERE method = wanted AND NOT stale
+);
+
+CREATE OR REPLACE MACRO key_log_odds(key_a, key_b, of_method) AS TABLE
+SELECT context_id, p.log_odds + sum(r.log_ratio) AS log_odds
+FROM key_states(key_a, key_b) JOIN log_ratio r USING (dataset_id, state) JOIN prior p USING (method, context_id)
+WHERE method = fresh_method(of_method)
+GROUP BY context_id, p.log_odds;
+
+CREATE OR REPLACE MACRO pair_bins(one, other) AS TABLE
+SELECT dataset, score, nullif(state, 0) - 1 AS bin FROM key_states(key_of(one), key_of(other)) ORDER BY dataset;
+
+CREATE OR REPLACE MACRO pair_posteriors(one, other, of_method := 'paper') AS TABLE
+SELECT name AS context, identifier, log_odds, 1 / (1 + exp(-log_odds)) AS weight
+FROM key_log_odds(key_of(one), key_of(other), of_method) JOIN context USING (context_id)
+ORDER BY context_id;
+
+CREATE OR REPLACE MACRO generic_weight(one, other, of_method := 'paper') AS (
+    SELECT avg(weight) FROM pair_posteriors(one, other, of_method := of_method)
+);
+
+CREATE OR REPLACE MACRO fresh_analysis(wanted) AS (
+    SELECT CASE count(*) WHEN 1 THEN min(network_id) ELSE error('No fresh analysis is called ' || wanted) END
+    FROM stored_network JOIN network n USING (name) WHERE name = wanted AND n.kind = 'yeti' AND NOT stale
+);
+
+CREATE OR REPLACE MACRO yeti_weight(analysis, one, other) AS (
+    SELECT quantile_cont(weight, 0.75)
+    FROM pair_posteriors(one, other, of_method := (SELECT method FROM stored_network WHERE name = analysis))
+    WHERE identifier IN (SELECT context FROM network_source WHERE network_id = fresh_analysis(analysis))
+);

@@ -1,0 +1,87 @@
+CREATE OR REPLACE VIEW standard AS
+SELECT a.symbol AS gene_a, b.symbol AS gene_b, p.label::INTEGER AS label
+FROM stored_pair p JOIN gene a ON a.gene_key = p.gene_a JOIN gene b ON b.gene_key = p.gene_b
+WHERE p.part = 0;
+COMMENT ON VIEW standard IS 'The gold standard, one row for each pair.';
+COMMENT ON COLUMN standard.gene_a IS 'Symbol of one gene.';
+COMMENT ON COLUMN standard.gene_b IS 'Symbol of the other gene.';
+COMMENT ON COLUMN standard.label IS '1 for a known functional interaction, 0 for an unrelated pair.';
+
+CREATE OR REPLACE VIEW evidence AS
+SELECT s.dataset, a.symbol AS gene_a, b.symbol AS gene_b, s.state::INTEGER - 1 AS bin
+FROM stored_state s JOIN gene a ON a.gene_key = s.gene_a JOIN gene b ON b.gene_key = s.gene_b
+WHERE s.state > 0;
+COMMENT ON VIEW evidence IS 'Bins of gold-standard and materialized pairs. pair_bins(a, b) gives those of any pair.';
+COMMENT ON COLUMN evidence.dataset IS 'Name of the dataset. A pair that it does not cover has no row.';
+COMMENT ON COLUMN evidence.gene_a IS 'Symbol of one gene.';
+COMMENT ON COLUMN evidence.gene_b IS 'Symbol of the other gene.';
+COMMENT ON COLUMN evidence.bin IS 'The discretized score, from 0 for the lowest.';
+
+CREATE OR REPLACE VIEW bin_count AS
+SELECT c.name AS context, d.name AS dataset, s.label::INTEGER AS label, s.state::INTEGER - 1 AS bin, s.n
+FROM state_count s JOIN context c USING (context_id) JOIN dataset d USING (dataset_id)
+WHERE s.state > 0;
+COMMENT ON VIEW bin_count IS 'Training pairs of each context in each bin of each dataset.';
+COMMENT ON COLUMN bin_count.context IS 'Name of the context.';
+COMMENT ON COLUMN bin_count.dataset IS 'Name of the dataset.';
+COMMENT ON COLUMN bin_count.label IS '1: positives with both genes in the context. 0: negatives with at least one.';
+COMMENT ON COLUMN bin_count.bin IS 'The bin, from 0.';
+COMMENT ON COLUMN bin_count.n IS 'Number of pairs.';
+
+CREATE OR REPLACE VIEW likelihood AS
+SELECT c.name AS context, d.name AS dataset, s.label::INTEGER AS label, s.state::INTEGER - 1 AS bin, s.probability
+FROM state_likelihood s JOIN context c USING (context_id) JOIN dataset d USING (dataset_id);
+COMMENT ON VIEW likelihood IS 'The tables of the naive Bayes classifiers of the paper method.';
+COMMENT ON COLUMN likelihood.context IS 'Name of the context.';
+COMMENT ON COLUMN likelihood.dataset IS 'Name of the dataset.';
+COMMENT ON COLUMN likelihood.label IS '1 for related pairs, 0 for unrelated ones.';
+COMMENT ON COLUMN likelihood.bin IS 'The bin, from 0.';
+COMMENT ON COLUMN likelihood.probability IS 'P(bin | label) after smoothing, regularization and back-off.';
+
+CREATE OR REPLACE VIEW source_edge AS
+SELECT c.name AS context, a.symbol AS gene_a, b.symbol AS gene_b,
+       1 / (1 + exp(-(p.log_odds + w.log_ratios[c.context_id]))) AS weight
+FROM source_weight w JOIN gene a ON a.gene_key = w.gene_a JOIN gene b ON b.gene_key = w.gene_b
+CROSS JOIN (context c JOIN prior p ON p.context_id = c.context_id AND p.method = 'paper')
+WHERE w.method = 'paper';
+COMMENT ON VIEW source_edge IS 'Source networks on known and materialized pairs. pair_posteriors(a, b) gives any pair.';
+COMMENT ON COLUMN source_edge.context IS 'Name of the context whose source network this is.';
+COMMENT ON COLUMN source_edge.gene_a IS 'Symbol of one gene.';
+COMMENT ON COLUMN source_edge.gene_b IS 'Symbol of the other gene.';
+COMMENT ON COLUMN source_edge.weight IS 'Posterior probability of a functional interaction, by the paper method.';
+
+CREATE OR REPLACE VIEW edge AS
+SELECT n.name AS network, a.symbol AS gene_a, b.symbol AS gene_b, e.weight
+FROM network_edge e JOIN stored_network n USING (network_id)
+JOIN gene a ON a.gene_key = e.gene_a JOIN gene b ON b.gene_key = e.gene_b;
+COMMENT ON VIEW edge IS 'Stored edges, once each: all from network.complete_from up, and the best of each gene.';
+COMMENT ON COLUMN edge.network IS 'Name of the network.';
+COMMENT ON COLUMN edge.gene_a IS 'Symbol of one gene.';
+COMMENT ON COLUMN edge.gene_b IS 'Symbol of the other gene.';
+COMMENT ON COLUMN edge.weight IS 'Strength of the functional interaction, from 0 to 1.';
+
+CREATE OR REPLACE VIEW network AS
+SELECT n.name, n.kind, n.method,
+       n.build_key IS NOT NULL AND n.build_key NOT IN (SELECT build_key FROM build WHERE NOT stale) AS stale,
+       n.complete_from, n.per_gene, n.parameters, n.summary, n.created_at
+FROM stored_network n;
+COMMENT ON VIEW network IS 'The stored networks.';
+COMMENT ON COLUMN network.name IS 'The name to give to commands.';
+COMMENT ON COLUMN network.kind IS 'yeti, generic, source or knockdown.';
+COMMENT ON COLUMN network.method IS 'The method that made it.';
+COMMENT ON COLUMN network.stale IS 'True if the compendium or the build has changed since.';
+COMMENT ON COLUMN network.complete_from IS 'Every edge of at least this weight is stored. NULL if none is stored.';
+COMMENT ON COLUMN network.per_gene IS 'This many best edges of every gene are stored too.';
+COMMENT ON COLUMN network.parameters IS 'The settings that made it.';
+COMMENT ON COLUMN network.summary IS 'Figures about the result, such as R squared and the branch of the rule.';
+COMMENT ON COLUMN network.created_at IS 'When it was made, in UTC.';
+
+CREATE OR REPLACE VIEW load_report AS
+SELECT i.name, i.kind, c.outcome, c.reason, c.n, c.examples FROM input_count c JOIN input i USING (input_id);
+COMMENT ON VIEW load_report IS 'What became of the rows of each load: read = mapped + merged + dropped.';
+COMMENT ON COLUMN load_report.name IS 'Name of the load.';
+COMMENT ON COLUMN load_report.kind IS 'What was loaded.';
+COMMENT ON COLUMN load_report.outcome IS 'read, mapped (kept), merged (into a kept row) or dropped.';
+COMMENT ON COLUMN load_report.reason IS 'Why rows were merged or dropped.';
+COMMENT ON COLUMN load_report.n IS 'Number of rows; for gene sets, of members.';
+COMMENT ON COLUMN load_report.examples IS 'The first few of them.';

@@ -1,0 +1,1 @@
+"""The compendium: its datasets as arrays, and their bins as columnar tables."""

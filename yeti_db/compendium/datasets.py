@@ -1,0 +1,119 @@
+"""Stored datasets, loaded as objects that bin any pair of the chosen genes."""
+
+import tempfile
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from yeti_db.methods.arrays import Array
+from yeti_db.methods.binning import Cooccurrence, Correlations, Evidence, ListedPairs, Triangle
+from yeti_db.methods.cooccurrence import membership
+from yeti_db.parallel import spans
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import arrays, arrow, lent, matrix, scalar
+
+
+@dataclass
+class _Genes:
+    """The chosen genes, which SQL sees as the table `chosen`. `number[key]` is a gene's place, or -1."""
+
+    con: Connection
+    count: int
+    number: Array
+
+    def positions(self, keys: Array, positions: Array) -> Array:
+        """For each chosen gene its entry of `positions`, or -1."""
+        out = np.full(self.count + 1, -1, np.int32)
+        out[self.number[keys]] = positions
+        return out[:-1]
+
+    def covered(self, dataset_id: int) -> tuple[Array, Array]:
+        keys, positions = arrays(
+            self.con, "SELECT gene_key, position FROM dataset_gene WHERE dataset_id = ?", dataset_id
+        )
+        return self.positions(keys, positions), positions
+
+
+def _profiles(genes: _Genes, dataset_id: int, bins: int, edges: Array) -> Evidence:
+    rows = arrow(
+        genes.con,
+        "SELECT gene_key, profile FROM profile WHERE dataset_id = ? AND gene_key IN (FROM chosen)",
+        dataset_id,
+    )
+    position = genes.positions(rows["gene_key"].to_numpy(), np.arange(len(rows)))
+    return Correlations(bins, position, matrix(rows["profile"]) if len(rows) else np.empty((0, 1), np.float32), edges)
+
+
+def _sets(genes: _Genes, dataset_id: int, edges: Array) -> Evidence:
+    (weights,) = arrays(genes.con, "SELECT weight FROM gene_set WHERE input_id = ? ORDER BY set_id", dataset_id)
+    sets, keys = arrays(
+        genes.con,
+        "SELECT set_id, gene_key FROM gene_set_member WHERE input_id = ? AND gene_key IN (FROM chosen)",
+        dataset_id,
+    )
+    return Cooccurrence(membership(sets, genes.number[keys], (len(weights), genes.count)), weights, edges)
+
+
+def _pairs(genes: _Genes, dataset_id: int, bins: int, default_state: int) -> Evidence:
+    a, b, states = arrays(
+        genes.con,
+        "SELECT gene_a, gene_b, state FROM listed_pair "
+        "WHERE dataset_id = ? AND gene_a IN (FROM chosen) AND gene_b IN (FROM chosen)",
+        dataset_id,
+    )
+    both = (genes.number[np.append(a, b)], genes.number[np.append(b, a)])
+    listed = sparse.csr_array((np.tile(states, 2), both), shape=(genes.count, genes.count))
+    return ListedPairs(bins, listed, np.where(genes.covered(dataset_id)[0] >= 0, default_state, 0).astype(np.uint8))
+
+
+def _triangle(genes: _Genes, dataset_id: int, bins: int) -> Evidence:
+    """The rows of the chosen genes go to a temporary file, as a genome-wide triangle is 300 MB."""
+    position, every = genes.covered(dataset_id)
+    needed = np.sort(position[position >= 0])
+    lengths = len(every) - 1 - needed.astype(np.int64)
+    row_start = np.zeros(len(every), np.int64)
+    row_start[needed] = np.cumsum(lengths) - lengths
+    with tempfile.TemporaryFile() as file:
+        for block in spans(len(needed), 2048):
+            rows = arrow(
+                genes.con,
+                "SELECT position, states FROM triangle_row WHERE dataset_id = ? AND position IN (SELECT unnest(?))",
+                dataset_id,
+                needed[block].tolist(),
+            )
+            for chunk in rows.sort_by("position")["states"].chunks:
+                file.write(chunk.flatten().to_numpy().tobytes())
+        file.write(b"\0")  # an empty file cannot be mapped
+        file.flush()
+        return Triangle(bins, position, row_start, np.memmap(file, np.uint8, "r"))
+
+
+def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[Evidence]:
+    """The datasets, for the genes with the ascending `keys`, which they number from 0."""
+    number = np.full(scalar(con, "SELECT count(*) FROM gene"), -1, np.int32)
+    number[keys] = np.arange(len(keys))
+    genes = _Genes(con, len(keys), number)
+    rows = con.execute("SELECT dataset_id, storage, bins, edges, default_state FROM dataset").fetchall()
+    stored = {row[0]: row[1:] for row in rows}
+    evidence = []
+    with lent(con, "chosen", {"gene_key": keys.astype(np.int32)}):
+        for dataset_id in dataset_ids:
+            storage, bins, edges, default_state = stored[dataset_id]
+            if storage == "profiles":
+                evidence.append(_profiles(genes, dataset_id, bins, np.array(edges)))
+            elif storage == "sets":
+                evidence.append(_sets(genes, dataset_id, np.array(edges)))
+            elif storage == "pairs":
+                evidence.append(_pairs(genes, dataset_id, bins, default_state))
+            else:
+                evidence.append(_triangle(genes, dataset_id, bins))
+    return evidence
+
+
+def renumber(a: Array, b: Array) -> tuple[Array, Array, Array]:
+    """The ascending keys that occur in some pairs, and the pairs as positions among those keys."""
+    present = np.zeros(max(a.max(initial=0), b.max(initial=0)) + 1, bool)
+    present[a] = present[b] = True
+    number = (np.cumsum(present) - 1).astype(np.int32)
+    return np.flatnonzero(present), number[a], number[b]

@@ -1,0 +1,58 @@
+"""Binning the stored pairs of a part in the datasets that lack them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from yeti_db.compendium.datasets import load_evidence, renumber
+from yeti_db.compendium.states import refresh_view, state_tables
+from yeti_db.methods.arrays import Array
+from yeti_db.methods.binning import Evidence
+from yeti_db.parallel import ordered_map, spans
+from yeti_db.progress import track
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import arrow, column, insert, lent
+
+_COLUMNS = 48
+_ROWS = 16 * 122_880  # whole row groups
+
+
+def pair_states(evidence: Sequence[Evidence], a: Array, b: Array) -> Array:
+    """Datasets x pairs."""
+    states = np.zeros((len(evidence), len(a)), np.uint8)
+
+    def fill(job: tuple[int, slice]) -> None:
+        dataset, rows = job
+        evidence[dataset].add_pairs(a[rows], b[rows], 1, states[dataset, rows])
+
+    list(ordered_map(fill, ((d, rows) for d in range(len(evidence)) for rows in spans(len(a), 1 << 18))))
+    return states
+
+
+def discretize(con: Connection, part: int) -> None:
+    missing = column(
+        con,
+        "SELECT dataset_id FROM dataset ANTI JOIN (FROM state_column WHERE part = ?) USING (dataset_id) ORDER BY name",
+        part,
+    )
+    if not missing:
+        return
+    pairs = arrow(con, "SELECT gene_a, gene_b, label FROM stored_pair WHERE part = ?", part)
+    keys, a, b = renumber(pairs["gene_a"].to_numpy(), pairs["gene_b"].to_numpy())
+    number = max((int(name.rpartition("_")[2]) for name in state_tables(con, part)), default=0)
+    batches = [missing[some] for some in spans(len(missing), _COLUMNS)]
+    chunks = spans(len(a), _ROWS) or [slice(0, 0)]
+    jobs = [(batch, rows) for batch in batches for rows in chunks]
+    for batch, rows in track(jobs, "Binning gene pairs", len(jobs)):
+        if rows.start == 0:
+            number += 1
+            table, evidence = f"states_{part}_{number}", load_evidence(con, batch, keys)
+            insert(con, "state_column", {"dataset_id": batch}, part=part, table_name=table)
+        columns = {"pair": np.arange(rows.start, rows.stop, dtype=np.int32)}
+        columns |= {name: pairs[name][rows] for name in pairs.column_names}
+        columns |= dict(zip((f"d{d}" for d in batch), pair_states(evidence, a[rows], b[rows]), strict=True))
+        with lent(con, "incoming", columns):
+            con.execute(
+                f"INSERT INTO {table} FROM incoming" if rows.start else f"CREATE TABLE {table} AS FROM incoming"
+            )
+    refresh_view(con)

@@ -1,0 +1,1 @@
+"""Gene names: loading them, and finding the gene that a name means."""

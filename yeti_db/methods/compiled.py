@@ -1,0 +1,70 @@
+"""How kernels are compiled, and the machine operations that Numba does not expose."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+LANES = 32
+"""Contexts that `add_rows` adds at once."""
+
+
+def compiled(function: F) -> F:
+    """Compile to cached machine code that releases the GIL."""
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def vectorized(function: F) -> F:
+    """As `compiled`, and let sums be reordered into SIMD lanes. Inputs must be finite."""
+    flags = {"reassoc", "contract", "nsz", "nnan", "ninf"}
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function))
+
+
+def _popcount(_typing: Any, word: Any) -> Any:
+    """The number of set bits."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+def _add_rows(
+    _typing: Any, sums: Any, at: Any, table: Any, offsets: Any, codes: Any, pair: Any, first: Any, last: Any
+) -> Any:
+    """`sums.flat[at:at + LANES] += table[offsets[g] + codes[g, pair]]` for g from `first` up to `last`.
+
+    Numba's own loop writes the running sums back to memory after each row; here they stay in registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums, table, offsets, codes = (
+            context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 2, 3, 4)
+        )
+        vector, index = ir.VectorType(ir.FloatType(), LANES), values[1].type
+        stride = builder.extract_value(codes.strides, 0)
+
+        def lanes(array: Any, position: Any) -> Any:
+            return builder.bitcast(builder.gep(array.data, [position]), vector.as_pointer())
+
+        target = lanes(sums, values[1])
+        total = cgutils.alloca_once_value(builder, builder.load(target, align=4, typ=vector))
+        with cgutils.for_range(builder, values[7], start=values[6]) as loop:
+            cell = builder.add(builder.mul(loop.index, stride), values[5])
+            code = builder.zext(builder.load(builder.gep(codes.data, [cell])), index)
+            row = builder.add(builder.load(builder.gep(offsets.data, [loop.index])), code)
+            added = builder.load(lanes(table, builder.mul(row, index(LANES))), align=4, typ=vector)
+            builder.store(builder.fadd(builder.load(total), added), total)
+        builder.store(builder.load(total), target, align=4)
+        return context.get_dummy_value()
+
+    return types.void(sums, types.intp, table, offsets, codes, types.intp, types.intp, types.intp), generate
+
+
+popcount = intrinsic(_popcount)
+add_rows = intrinsic(_add_rows)

@@ -1,0 +1,150 @@
+"""Edge weights for many pairs. It adds up the tables that SQL made, and is tested against the SQL macros."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from yeti_db.methods.arrays import Array
+from yeti_db.methods.binning import Evidence, pack
+from yeti_db.methods.compiled import LANES, add_rows, compiled, vectorized
+from yeti_db.parallel import ordered_map, spans
+
+SKIPPED = -1.0
+_PAIRS_AT_ONCE, _CODES_AT_ONCE = 512, 32  # so that the sums and the tables in use stay in cache
+
+
+@vectorized
+def _mean_posterior(log_odds: Array) -> float:
+    """With a series for exp, because libm's does not vectorize."""
+    one, total = np.float32(1), np.float32(0)
+    for k in range(len(log_odds)):
+        x = min(max(-log_odds[k], np.float32(-80)), np.float32(80))
+        exponent = np.int32(x * np.float32(1.4426950408889634) + np.float32(127.5))
+        t = x - np.float32(exponent - 127) * np.float32(0.6931471805599453)
+        series = np.float32(1 / 24) + t * (np.float32(1 / 120) + t * np.float32(1 / 720))
+        series = one + t * (one + t * (np.float32(1 / 2) + t * (np.float32(1 / 6) + t * series)))
+        total += one / (one + series * np.int32(exponent << 23).view(np.float32))
+    return float(total) / len(log_odds)
+
+
+@vectorized
+def _at_least(values: Array, bound: float) -> int:
+    count = np.int32(0)
+    for k in range(len(values)):
+        count = np.int32(count + (values[k] >= bound))
+    return int(count)
+
+
+@compiled
+def _third_quartile(padded: Array, contexts: int, floor: float) -> float:
+    """Linear interpolation between two order statistics; `SKIPPED` if the upper one is below `floor`."""
+    rank = 0.75 * (contexts - 1)
+    fraction = rank - np.floor(rank)
+    upper_needs, lower_needs = contexts - int(np.ceil(rank)), contexts - int(rank)
+    if _at_least(padded, floor) < upper_needs:
+        return SKIPPED
+    upper = lower = -np.inf
+    for value in padded[:contexts]:
+        if value > lower:
+            count = _at_least(padded, value)
+            if count >= upper_needs:
+                upper = max(upper, value)
+            if count >= lower_needs:
+                lower = value
+    return float((1 - fraction) / (1 + np.exp(-lower)) + fraction / (1 + np.exp(-upper)))
+
+
+@compiled
+def _weights(
+    codes: Array, table: Array, offsets: Array, prior: Array, contexts: int, mean: bool, floors: Array
+) -> Array:
+    width = len(prior)
+    out = np.empty(len(floors))
+    sums = np.empty((_PAIRS_AT_ONCE, width), np.float32)
+    for start in range(0, len(out), _PAIRS_AT_ONCE):
+        count = min(_PAIRS_AT_ONCE, len(out) - start)
+        for k in range(count):
+            row = sums[k]
+            for context in range(width):
+                row[context] = prior[context]
+        for block in range(len(table)):
+            rows = table[block]
+            for first in range(0, len(offsets), _CODES_AT_ONCE):
+                last = min(first + _CODES_AT_ONCE, len(offsets))
+                for k in range(count):
+                    add_rows(sums, k * width + block * LANES, rows, offsets, codes, start + k, first, last)
+        for k in range(count):
+            if mean:
+                out[start + k] = _mean_posterior(sums[k, :contexts])
+            else:
+                out[start + k] = _third_quartile(sums[k], contexts, floors[start + k])
+    return out
+
+
+def _aligned(values: Array) -> Array:
+    """A float32 copy that starts on a cache line, so that no table row straddles more lines than it must."""
+    buffer = np.empty(values.size + 16, np.float32)
+    skip = -buffer.ctypes.data % 64 // 4
+    copy = buffer[skip : skip + values.size].reshape(values.shape)
+    copy[...] = values
+    return copy
+
+
+class Scorer:
+    """A network over some contexts: the third quartile of their posteriors, or their mean.
+
+    `log_ratios` holds a states x contexts table for each dataset, and `prior` each context's log-odds.
+    """
+
+    def __init__(self, evidence: Sequence[Evidence], log_ratios: Sequence[Array], prior: Array, *, mean: bool) -> None:
+        self.evidence, self.mean, self.contexts = evidence, mean, len(prior)
+        self.groups = pack([dataset.bins for dataset in evidence], 256)
+        packed = []
+        for group in self.groups:
+            sums = np.zeros((1, self.contexts))
+            for dataset, _ in group:
+                sums = (log_ratios[dataset][:, None] + sums).reshape(-1, self.contexts)
+            packed.append(sums.astype(np.float32))
+        padding = -self.contexts % LANES
+        table = np.pad(np.concatenate(packed), ((0, 0), (0, padding)))
+        self.table = _aligned(table.reshape(len(table), -1, LANES).swapaxes(0, 1))
+        self.offsets = np.cumsum([0] + [len(sums) for sums in packed[:-1]])
+        self.prior = np.pad(prior.astype(np.float32), (0, padding), constant_values=-1e30)
+
+    def _codes(self, pairs: int) -> Array:
+        """Rows are an odd number of cache lines apart, or one pair's codes would all share a cache set."""
+        return np.zeros((len(self.groups), (pairs // 64 + 1 | 1) * 64), np.uint8)
+
+    def _combine(self, codes: Array, floors: Array) -> Array:
+        return _weights(codes, self.table, self.offsets, self.prior, self.contexts, self.mean, floors)
+
+    def pairs(self, a: Array, b: Array) -> Array:
+        """The weight of each pair (a[k], b[k])."""
+
+        def chunk(span: slice) -> Array:
+            count = span.stop - span.start
+            codes = self._codes(count)
+            for code, group in zip(codes, self.groups, strict=True):
+                for dataset, radix in group:
+                    self.evidence[dataset].add_pairs(a[span], b[span], radix, code[:count])
+            return self._combine(codes, _log_odds_floor(np.zeros(count)))
+
+        return np.concatenate([np.empty(0), *ordered_map(chunk, spans(len(a), 1 << 16))])
+
+    def tile(self, rows: Array, columns: slice, floors: tuple[Array, Array] | None = None) -> Array:
+        """Weights of `rows` against `columns`. One below both its genes' `floors` may be `SKIPPED`."""
+        shape = (len(rows), columns.stop - columns.start)
+        count = shape[0] * shape[1]
+        codes = self._codes(count)
+        for code, group in zip(codes, self.groups, strict=True):
+            for dataset, radix in group:
+                self.evidence[dataset].add_tile(rows, columns, radix, code[:count].reshape(shape))
+        by_row, by_column = floors or (np.zeros(shape[0]), np.zeros(shape[1]))
+        least = np.minimum.outer(_log_odds_floor(by_row), _log_odds_floor(by_column))
+        return self._combine(codes, least.ravel()).reshape(shape)
+
+
+def _log_odds_floor(weights: Array) -> Array:
+    """Log-odds safely below those of `weights`."""
+    p = np.clip(weights, 1e-300, 1 - 1e-9)
+    return np.where(weights > 1e-300, np.log(p / (1 - p)) - 1e-3, -1e29).astype(np.float32)

@@ -1,0 +1,64 @@
+"""A pass over every gene pair that keeps the strong edges and each gene's best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from yeti_db.methods.arrays import Array
+from yeti_db.methods.best import Best, reaching, upper_tiles
+from yeti_db.methods.kernel import Scorer
+from yeti_db.parallel import ordered_map, spans
+from yeti_db.progress import track
+
+_TILE = 384
+Edges = tuple[Array, Array, Array]
+
+
+@dataclass
+class Sweep:
+    """Edges with a < b, in order. Every edge of weight `complete_from` or more is among them."""
+
+    a: Array
+    b: Array
+    weight: Array
+    complete_from: float
+
+
+def _strongest(found: list[Edges], cut: float, most: int) -> tuple[Edges, float]:
+    a, b, weight = (np.concatenate(column) for column in zip(*found, strict=True))
+    if len(weight) > most:
+        cut = max(cut, float(np.nextafter(np.partition(weight, -most - 1)[-most - 1], 2)))
+    keep = weight >= cut
+    return (a[keep], b[keep], weight[keep]), cut
+
+
+def sweep(scorer: Scorer, genes: int, min_weight: float, per_gene: int, most: int) -> Sweep:
+    """Keep edges from `min_weight` up, raising that cut if there are over `most`, and `per_gene` for each."""
+    best, cut = Best(genes, per_gene), min_weight
+    strong: list[Edges] = []
+    held = 0
+
+    def floors(block: slice) -> Array:
+        return np.clip(best.floors(block), 0, cut)
+
+    def work(job: tuple[slice, slice, tuple[Array, Array]]) -> Edges:
+        rows, columns, least = job
+        return reaching(scorer.tile(np.arange(rows.start, rows.stop), columns, least), rows, columns, least)
+
+    tiles = upper_tiles(spans(genes, _TILE))
+    jobs = ((rows, columns, (floors(rows), floors(columns))) for rows, columns in tiles)
+    for a, b, weight in track(ordered_map(work, jobs), "Scoring all gene pairs", len(tiles)):
+        best.offer(a, b, weight)
+        keep = weight >= cut
+        strong.append((a[keep], b[keep], weight[keep]))
+        held += len(strong[-1][0])
+        if held > 2 * most:
+            edges, cut = _strongest(strong, cut, most)
+            strong, held = [edges], len(edges[0])
+
+    (a, b, weight), cut = _strongest(strong, cut, most)
+    gene, rank = np.nonzero(best.partners >= 0)
+    partner = best.partners[gene, rank]
+    a, b = np.append(a, np.minimum(gene, partner)), np.append(b, np.maximum(gene, partner))
+    _, first = np.unique(a * genes + b, return_index=True)
+    return Sweep(a[first], b[first], np.append(weight, best.scores[gene, rank])[first], cut)

@@ -1,0 +1,1 @@
+"""Functional networks: making, storing and asking them."""

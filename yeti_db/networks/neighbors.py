@@ -1,0 +1,73 @@
+"""Edges around genes. What a network does not store is computed, never cut short."""
+
+import numpy as np
+import pandas as pd
+
+from yeti_db.errors import InputError
+from yeti_db.genes.index import symbols
+from yeti_db.methods.arrays import Array
+from yeti_db.networks.names import Network
+from yeti_db.progress import log
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import arrays, lent, run
+
+DEFAULT_TOP = 20
+MAX_EDGES = 50_000_000
+
+
+def check_cuts(min_weight: float | None, top: int | None) -> None:
+    if not (0 <= (min_weight or 0) <= 1 and (top is None or top >= 1)):
+        raise InputError("The least weight must be from 0 to 1, and the number of top edges 1 or more.")
+
+
+def _edges(
+    con: Connection, network: Network, keys: Array, partners: Array, min_weight: float, top: int
+) -> pd.DataFrame:
+    """The `top` edges from `min_weight` up of each of `keys`, among the ascending `partners`."""
+    if network.network_id:
+        stored = run(
+            con, "stored_edges_of", network_id=network.network_id, genes=keys.tolist(), min_weight=min_weight, top=top
+        ).df()
+        stored = stored[stored.gene_b.isin(partners)]
+        strong = stored[stored.weight >= (2 if network.complete_from is None else network.complete_from)]
+        if network.holds(min_weight) or top <= network.per_gene or len(strong) == top * len(keys):
+            network.warn_if_stale()
+            return stored
+    if len(keys) * min(top, len(partners)) > MAX_EDGES:
+        raise InputError(f"That could be over {MAX_EDGES:,} edges. Give fewer genes or --top, or use `yeti-db export`.")
+    from yeti_db.networks.scoring import edges_of
+
+    with lent(con, "found", edges_of(con, network, keys, partners, min_weight, top)) as name:
+        return run(con, "mark_known", edges=name).df()
+
+
+def neighborhood(
+    con: Connection, network: Network, keys: Array, min_weight: float | None, top: int | None, *, among: bool
+) -> pd.DataFrame:
+    """Edges between gene keys, strongest first. `gene_a` is the gene asked for, the earlier one if both were."""
+    check_cuts(min_weight, top)
+    (everyone,) = arrays(con, "SELECT gene_key FROM network_gene ORDER BY ALL")
+    keys = pd.unique(keys)
+    if len(absent := keys[~np.isin(keys, everyone)]):
+        message = f"No dataset covers {', '.join(symbols(con)[absent])}, so there are no edges to show."
+        if len(absent) == len(keys):
+            raise InputError(message)
+        log.warning(message)
+        keys = keys[np.isin(keys, everyone)]
+    unlimited = 2**31
+    top = min(top or (DEFAULT_TOP if min_weight is None else unlimited), unlimited)
+    edges = _edges(con, network, keys, everyone, min_weight or 0.0, top)
+    edges = edges.iloc[np.argsort(pd.Index(keys).get_indexer(pd.Index(edges.gene_a)), kind="stable")]
+    others = np.setdiff1d(edges.gene_b, keys)
+    if among and len(others) > 1:
+        least = edges.weight.min() if min_weight is None else min_weight
+        between = _edges(con, network, others, others, least, unlimited)
+        edges = pd.concat([edges, between[between.gene_a < between.gene_b]])
+    pairs = pd.DataFrame(np.sort(edges[["gene_a", "gene_b"]].to_numpy(), axis=1))
+    edges = edges[~pairs.duplicated().to_numpy()]
+    return edges.sort_values(["weight", "gene_a", "gene_b"], ascending=[False, True, True], ignore_index=True)
+
+
+def with_symbols(con: Connection, edges: pd.DataFrame) -> pd.DataFrame:
+    names = symbols(con)
+    return edges.assign(gene_a=names[edges.gene_a.to_numpy(int)], gene_b=names[edges.gene_b.to_numpy(int)])

@@ -1,0 +1,37 @@
+"""`score`: exact weights for a user's list of pairs."""
+
+import numpy as np
+import pandas as pd
+
+from yeti_db.genes.index import GeneIndex, symbols
+from yeti_db.ingest.lists import read_pairs
+from yeti_db.ingest.table import Source, Table
+from yeti_db.networks.names import Network
+from yeti_db.networks.scoring import pair_weights
+from yeti_db.progress import log
+from yeti_db.storage.database import Connection
+
+
+def score(con: Connection, network: Network, source: Source, *, lenient: bool) -> pd.DataFrame:
+    """One row for each of the list's. With `lenient`, a row that is not two known genes has no weight."""
+    network.require_fresh()
+    genes = GeneIndex(con)
+    pairs = read_pairs(Table(source), genes)
+    codes, distinct = pd.factorize(np.array([*pairs.first, *pairs.second], dtype=object))
+    codes = codes.reshape(2, -1)
+    keys = np.array([match.key for match in genes.match(distinct.tolist())], dtype=np.int32)
+    a, b = keys[codes]
+    usable = (a >= 0) & (b >= 0) & (a != b)
+    if not usable.all():
+        row = int(usable.argmin())
+        name = pairs.first[row] if a[row] < 0 else pairs.second[row]
+        cause = f"{name} is paired with itself." if min(a[row], b[row]) >= 0 else genes.explain(name)
+        count = f"{(~usable).sum():,} of {len(usable):,} rows are not two different known genes"
+        if not lenient:
+            raise pairs.error(f"{cause} {count}; --lenient leaves their weights empty.", pairs.lines[row])
+        log.warning("%s and have no weight. The first: %s", count, cause)
+    weights = np.full(len(usable), np.nan)
+    if usable.any():
+        weights[usable] = pair_weights(con, network, a[usable], b[usable])
+    shown = np.where(keys >= 0, symbols(con)[keys], distinct)
+    return pd.DataFrame({"gene_a": shown[codes[0]], "gene_b": shown[codes[1]], "weight": weights})

@@ -1,0 +1,30 @@
+"""Notes and progress. The library never prints: notes go to `log`, progress to whoever sets `tracker`."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Tracker = Callable[[Iterable[Any], str, int], Iterable[Any]]
+
+log = logging.getLogger("yeti_db")
+tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
+
+
+def track(items: Iterable[T], description: str, total: int) -> Iterable[T]:
+    """Yield `items`, reporting each one as a step out of `total`."""
+    show = tracker.get()
+    return show(items, description, total) if show else items
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Keep back notes, though not warnings, for a while."""
+    level = log.level
+    log.setLevel(max(level, logging.WARNING))
+    try:
+        yield
+    finally:
+        log.setLevel(level)

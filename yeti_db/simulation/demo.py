@@ -1,0 +1,56 @@
+"""The whole method on simulated data, with the answer known."""
+
+import shlex
+from pathlib import Path
+
+import pandas as pd
+
+from yeti_db.errors import InputError
+from yeti_db.progress import log, quietly
+from yeti_db.simulation.compendium import Simulation, process_id
+from yeti_db.warehouse import Warehouse
+
+_MARKER = "SIMULATED.txt"
+
+
+def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
+    """Planted processes beside the rank and coefficient with which the analysis found them."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).exists():
+        raise InputError(f"{folder} holds other files. Give the demo an empty folder with --dir.")
+    if warehouse.path.exists() and len(
+        warehouse.sql(
+            "FROM input WHERE kind <> 'genes' AND (FROM gene SELECT bool_or(description IS DISTINCT FROM 'simulated gene'))"
+        )
+    ):
+        raise InputError(f"{warehouse.path} holds your own data, and the demo's is simulated. Leave out --db.")
+    simulation = Simulation(seed=seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _MARKER).write_text("`yeti-db demo` simulated every file in this folder. Nothing here was measured.\n")
+    log.info(
+        "Simulated data (seed %d): %s genes, %d processes and %d datasets, in %s. The first run also compiles the kernels.",
+        seed,
+        f"{simulation.genes:,}",
+        simulation.processes,
+        simulation.datasets,
+        folder,
+    )
+    with quietly():
+        warehouse.ingest("manifest", simulation.write(folder))
+        warehouse.build()
+    found = warehouse.analyze(folder / "my_dataset.tsv", "demo")
+    found["rank"] = pd.array(range(1, len(found) + 1))
+    planted = pd.DataFrame(
+        [(process_id(p), f"simulated process {p + 1}") for p in simulation.planted_processes()],
+        columns=["context", "planted"],
+    )
+    result = planted.merge(found[["context", "rank", "coefficient"]], how="left").sort_values("rank", ignore_index=True)
+    result.insert(2, "recovered", result.coefficient > 0)
+    a, b = simulation.symbols[simulation.members()[simulation.planted_processes()[0]][:2]]
+    result.attrs["next"] = [
+        f"export YETI_DB={shlex.quote(str(warehouse.path))}",
+        "yeti-db sources demo",
+        f"yeti-db neighbors demo {a} --top 10",
+        f"yeti-db explain demo {a} {b}",
+        "yeti-db sql \"FROM edge WHERE network = 'demo' ORDER BY weight DESC LIMIT 5\"",
+    ]
+    return result

@@ -1,0 +1,1 @@
+"""Opening the DuckDB file, and moving arrays in and out of it."""

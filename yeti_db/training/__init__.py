@@ -1,0 +1,1 @@
+"""From the loaded inputs to source networks."""

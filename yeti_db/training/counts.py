@@ -1,0 +1,66 @@
+"""Counting the gold standard's pairs by bin: in each context, and jointly for each two datasets."""
+
+import numpy as np
+
+from yeti_db.compendium.states import state_tables
+from yeti_db.methods.joint import add_joint_counts, bit_rows
+from yeti_db.parallel import ordered_map, spans
+from yeti_db.progress import track
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import arrays, column, lent, run, scalar
+
+_NEGATIVES_AT_ONCE = 8 * 122_880
+
+
+def count_states(con: Connection) -> None:
+    """Fill `state_count` for the datasets that lack it."""
+    counted = set(column(con, "SELECT DISTINCT dataset_id FROM state_count"))
+    jobs = [(table, d) for table, datasets in state_tables(con, 0).items() for d in datasets if d not in counted]
+    current = None
+    for table, dataset_id in track(jobs, "Counting bins", len(jobs)):
+        if table != current:
+            run(con, "inside_pairs", "CREATE OR REPLACE TEMP TABLE inside AS", states=(current := table))
+        run(con, "state_counts", "INSERT INTO state_count", states=table, inside="inside", dataset_id=dataset_id)
+    con.execute("DROP TABLE IF EXISTS temp.inside")
+
+
+def measure_shared_information(con: Connection) -> None:
+    """Fill `mutual_information` for each two datasets that lack it."""
+    ids, bins, done = arrays(
+        con,
+        "SELECT dataset_id, bins, dataset_id IN (SELECT dataset_id FROM mutual_information) AS done "
+        "FROM dataset ORDER BY done DESC, name",
+    )
+    if done.all():
+        return
+    starts = np.append(0, np.cumsum(bins))
+    place = {dataset: i for i, dataset in enumerate(ids)}
+    known = starts[done.sum()]
+    counts = np.zeros((starts[-1] - known, starts[-1]), np.int64)
+    tables = state_tables(con, 0)
+    # Negatives come first in every table, in one order.
+    chunks = spans(scalar(con, "SELECT count(*) FROM stored_pair WHERE part = 0 AND label = 0"), _NEGATIVES_AT_ONCE)
+    for rows in track(chunks, "Measuring redundancy", len(chunks)):
+        bits = np.empty((starts[-1], -(-(rows.stop - rows.start) // 512) * 8), np.uint64)
+        for table, datasets in tables.items():
+            names = ", ".join(f"d{d}" for d in datasets)
+            states = arrays(con, f"SELECT {names} FROM {table} WHERE pair >= ? AND pair < ?", rows.start, rows.stop)
+            places = [place[d] for d in datasets]
+            packed = ordered_map(lambda job: bit_rows(*job), zip(states, bins[places], strict=True))
+            for i, found in zip(places, packed, strict=True):
+                bits[starts[i] : starts[i + 1]] = found
+        add_joint_counts(bits, counts)
+
+    owner = np.repeat(np.arange(len(ids)), bins)
+    state = np.arange(starts[-1]) - starts[owner] + 1
+    for some in spans(len(ids), 64, int(done.sum())):
+        i, j = np.nonzero(owner[starts[some.start] : starts[some.stop], None] >= owner)
+        i += starts[some.start]
+        joint = {
+            "dataset_id": ids[owner[i]],
+            "other_dataset_id": ids[owner[j]],
+            "state": state[i],
+            "other_state": state[j],
+        }
+        with lent(con, "joint", joint | {"n": np.where(j <= i, counts[i - known, j], 0)}) as name:
+            run(con, "mutual_information", "INSERT INTO mutual_information", joint=name)

@@ -1,0 +1,91 @@
+"""Source-network weights in SQL: for each stored pair and context, the sum of log ratios over datasets.
+
+Contexts are columns, and several datasets are packed into one code with a table of ready sums. So one
+join and one addition per context serve about four datasets. Only numbers go into the text of a query.
+"""
+
+from yeti_db.compendium.states import state_tables
+from yeti_db.methods.binning import pack
+from yeti_db.parallel import spans, thread_count
+from yeti_db.progress import track
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import column, run, scalar
+
+_JOINS_PER_STAGE = 12
+_TABLE_BYTES = 400e6
+_ROW_GROUP = 122_880
+
+
+def sum_sql(groups: int, contexts: list[str]) -> str:
+    """The query that joins `codes` (pair, gene_a, gene_b, k0, k1, ...) to `packed_0`, `packed_1`, ... and adds."""
+    sql = "SELECT * FROM codes WHERE pair >= $start AND pair < $stop"
+    for stage in spans(groups, _JOINS_PER_STAGE):
+        tables = [f"packed_{g}" for g in range(stage.start, stage.stop)]
+        terms = ["so_far"] * bool(stage.start) + tables
+        kept = ["pair", "gene_a", "gene_b", *(f"k{g}" for g in range(stage.stop, groups))]
+        sums = [f"{' + '.join(f'{term}.{c}' for term in terms)} AS {c}" for c in contexts]
+        joins = "".join(f"\nJOIN packed_{g} ON packed_{g}.code = k{g}" for g in range(stage.start, stage.stop))
+        sql = f"SELECT {', '.join(kept + sums)}\nFROM ({sql}) so_far{joins}"
+    weights = ", ".join(f"{c}::FLOAT" for c in contexts)
+    return f"SELECT $method, $part, pair, gene_a, gene_b, [{weights}]\nFROM ({sql})"
+
+
+def _make_codes(con: Connection, part: int, capacity: int) -> list[list[tuple[int, int]]]:
+    """Create `codes` for the pairs that get weights, and return the (dataset, radix) list of each code."""
+    bins = dict(con.execute("SELECT dataset_id, bins FROM dataset").fetchall())
+    groups: list[list[tuple[int, int]]] = []
+    selects = []
+    for table, datasets in state_tables(con, part).items():
+        codes = []
+        for group in pack([bins[d] for d in datasets], capacity):
+            digits = [(datasets[i], radix) for i, radix in group]
+            codes.append(f"{' + '.join(f'd{d}::INTEGER * {radix}' for d, radix in digits)} AS k{len(groups)}")
+            groups.append(digits)
+        selects.append(f"(SELECT gene_a, gene_b, {', '.join(codes)} FROM {table}{'' if part else ' WHERE label = 1'})")
+    joined = selects[0] + "".join(f" JOIN {select} USING (gene_a, gene_b)" for select in selects[1:])
+    con.execute(
+        "CREATE TEMP TABLE codes AS "
+        f"SELECT row_number() OVER (ORDER BY gene_a, gene_b) - 1 AS pair, * FROM {joined} ORDER BY pair"
+    )
+    return groups
+
+
+def store_source_weights(con: Connection, method: str, part: int) -> None:
+    """For the known interactions (part 0), or for a materialized list."""
+    con.execute("DELETE FROM source_weight WHERE method = ? AND part = ?", [method, part])
+    pairs = scalar(con, "SELECT count(*) FROM stored_pair WHERE part = $1 AND ($1 > 0 OR label = 1)", part)
+    ids = column(con, "SELECT context_id FROM context ORDER BY ALL")
+    contexts = [f"c{i}" for i in ids]
+    datasets = scalar(con, "SELECT count(*) FROM dataset")
+    capacity = 4096 if pairs > 100_000 and datasets / 4 * 4096 * len(ids) * 8 < _TABLE_BYTES else 512
+    groups = _make_codes(con, part, capacity)
+
+    spread = ", ".join(f"log_ratios[{i}] AS c{i}" for i in ids)
+    con.execute(
+        f"CREATE TEMP TABLE wide AS SELECT dataset_id, state, {spread} FROM ("
+        "SELECT dataset_id, state, list(log_ratio ORDER BY context_id) AS log_ratios "
+        "FROM log_ratio WHERE method = ? AND context_id > 0 GROUP BY ALL)",
+        [method],
+    )
+    for g, group in enumerate(track(groups, "Packing likelihood tables", len(groups))):
+        members, radices = zip(*group, strict=True)
+        prefix = f"CREATE TEMP TABLE packed_{g} AS"
+        run(
+            con,
+            "packed_log_ratios",
+            prefix,
+            codes="codes",
+            column=f"k{g}",
+            wide="wide",
+            datasets=members,
+            radices=radices,
+        )
+
+    sql = "INSERT INTO source_weight " + sum_sql(len(groups), contexts)
+    chunks = spans(pairs, _ROW_GROUP * max(2, thread_count()))
+    con.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")  # the order as written is best
+    for rows in track(chunks, "Adding up posteriors", len(chunks)):
+        con.execute(sql, {"method": method, "part": part, "start": rows.start, "stop": rows.stop})
+    con.execute("RESET disabled_optimizers")
+    for table in ["codes", "wide", *(f"packed_{g}" for g in range(len(groups)))]:
+        con.execute(f"DROP TABLE temp.{table}")

@@ -1,0 +1,1 @@
+"""Looking into a warehouse, and taking things out of it."""

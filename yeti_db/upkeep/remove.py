@@ -1,0 +1,45 @@
+"""Removing a load or a network."""
+
+from yeti_db.compendium.states import drop_dataset
+from yeti_db.errors import InputError
+from yeti_db.networks.names import suggestion
+from yeti_db.progress import log
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import column, delete_owned, scalar
+
+
+def mark_stale(con: Connection) -> None:
+    con.execute("UPDATE build SET stale = true")
+
+
+def unload(con: Connection, owner: int) -> None:
+    if scalar(con, "SELECT feeds FROM input WHERE input_id = ?", owner):
+        mark_stale(con)
+    drop_dataset(con, owner)
+    delete_owned(con, owner)
+
+
+def remove(con: Connection, name: str, kind: str | None) -> str:
+    """Return the kind of what was removed. A network and a load may share a name; `kind` then chooses."""
+    found = con.execute(
+        "SELECT network_id, 'network' FROM stored_network WHERE name = $1 UNION ALL "
+        "SELECT input_id, kind FROM input WHERE name = $1 AND input_id NOT IN (SELECT network_id FROM stored_network)",
+        [name],
+    ).fetchall()
+    found = [row for row in found if kind is None or row[1] == kind.replace("-", "_")]
+    if not found:
+        known = column(con, "SELECT name FROM input UNION SELECT name FROM stored_network")
+        raise InputError(f"No {kind or 'load or network'} is called {name!r}.{suggestion(name, known)}")
+    if len(found) > 1:
+        raise InputError(f"Two things are called {name!r}. Add --kind {found[0][1]} or --kind {found[1][1]}.")
+    owner, kind = found[0]
+    if kind == "genes":
+        raise InputError("Everything else rests on the gene table. Load a newer one over it, or start a new warehouse.")
+    if scalar(con, "SELECT feeds FROM input WHERE input_id = ?", owner) and scalar(con, "SELECT count(*) FROM build"):
+        # These are sums over all datasets, this one included.
+        con.execute("DELETE FROM source_weight")
+        for built in column(con, "SELECT network_id FROM stored_network WHERE kind IN ('generic', 'source')"):
+            delete_owned(con, built)
+        log.warning("The build and the networks made from it are now stale. Run `yeti-db build`.")
+    unload(con, owner)
+    return str(kind)

@@ -1,0 +1,64 @@
+"""What a warehouse holds."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from yeti_db.errors import InputError
+from yeti_db.networks.names import suggestion
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import column, run
+
+
+def load_counts(con: Connection, kinds: list[str]) -> pd.DataFrame:
+    outcomes = ", ".join(
+        f"coalesce(sum(n) FILTER (outcome = '{name}'), 0)::BIGINT AS \"{name}\""
+        for name in ("read", "mapped", "merged", "dropped")
+    )
+    return con.execute(
+        f"SELECT name, kind, {outcomes} FROM input JOIN input_count USING (input_id) "
+        "WHERE kind IN (SELECT unnest(?)) GROUP BY input_id, name, kind ORDER BY input_id",
+        [kinds],
+    ).df()
+
+
+def overview(con: Connection) -> pd.DataFrame:
+    return run(con, "status").df()
+
+
+def _flattened(section: str, stored: str | None) -> list[tuple[str, str, Any]]:
+    values = json.loads(stored or "{}")
+    return [(section, key, value if isinstance(value, str) else json.dumps(value)) for key, value in values.items()]
+
+
+def details(con: Connection, name: str) -> pd.DataFrame:
+    """Everything recorded about the load or network `name`."""
+    rows: list[tuple[str, str, Any]] = []
+    for parameters, summary, stale in con.execute(
+        "SELECT parameters, summary, stale FROM network WHERE name = ?", [name]
+    ).fetchall():
+        rows += [
+            ("network", "stale", str(stale).lower()),
+            *_flattened("result", summary),
+            *_flattened("parameter", parameters),
+        ]
+    loads = con.execute(
+        "SELECT input_id, kind, loaded_at, options, decisions FROM input WHERE name = ?", [name]
+    ).fetchall()
+    for input_id, kind, loaded_at, options, decisions in loads:
+        rows.append(("load", kind, f"{loaded_at} UTC"))
+        files = con.execute("SELECT role, path, sha256 FROM input_file WHERE input_id = ?", [input_id]).fetchall()
+        rows += [("file", role, f"{path} (SHA-256 {sha256})") for role, path, sha256 in files]
+        rows += [row for row in _flattened("option", options) if row[1] != "labels"] + _flattened("decision", decisions)
+        counts = con.execute(
+            "SELECT outcome, reason, n, examples FROM input_count WHERE input_id = ?", [input_id]
+        ).fetchall()
+        rows += [
+            (outcome, reason, f"{n}" + f": {', '.join(examples)}" * bool(examples))
+            for outcome, reason, n, examples in counts
+        ]
+    if not rows:
+        known = column(con, "SELECT name FROM input UNION SELECT name FROM network")
+        raise InputError(f"No load or network is called {name!r}.{suggestion(name, known)}")
+    return pd.DataFrame(rows, columns=["section", "item", "value"])

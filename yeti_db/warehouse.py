@@ -1,0 +1,270 @@
+"""The Python interface: one method for each command.
+
+Each method imports what it needs, so that a quick query does not wait for the numerical libraries to load.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from yeti_db import parallel
+from yeti_db.errors import InputError, raise_together
+from yeti_db.storage.database import Connection, Database
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from yeti_db.ingest.table import Source
+
+    Genes = str | Path | Sequence[str] | pd.Series[Any] | pd.DataFrame
+
+
+def gene_names(genes: Genes) -> list[str]:
+    """A path or frame is read as a list of genes; a string is one gene."""
+    import pandas as pd
+
+    from yeti_db.ingest.lists import read_names
+
+    if isinstance(genes, Path | pd.DataFrame):
+        return read_names(genes)
+    names = [genes] if isinstance(genes, str) else [str(gene) for gene in genes]
+    if not names:
+        raise InputError("Give at least one gene.")
+    return names
+
+
+class Warehouse:
+    """A warehouse file: `path`, else `$YETI_DB`, else `yeti.duckdb`. It is open only while a method runs.
+
+    `threads` bounds DuckDB, BLAS and the kernels together; `memory`, such as `"8GB"`, bounds DuckDB.
+    Notes go to the logger `yeti_db`. Expected failures raise `YetiError` and change nothing.
+    """
+
+    def __init__(
+        self, path: str | Path | None = None, *, threads: int | None = None, memory: str | None = None
+    ) -> None:
+        if threads is not None and not 1 <= threads <= 1024:
+            raise InputError("The number of threads must be from 1 to 1,024.")
+        self.path = Path(path or os.environ.get("YETI_DB") or "yeti.duckdb").expanduser()
+        self.threads = threads
+        self._db = Database(self.path, memory)
+
+    def __repr__(self) -> str:
+        return f"Warehouse({str(self.path)!r})"
+
+    def __enter__(self) -> Warehouse:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """There is nothing to close."""
+
+    @contextmanager
+    def _session(self) -> Iterator[Database]:
+        token = parallel.threads.set(self.threads)
+        try:
+            yield self._db
+        finally:
+            parallel.threads.reset(token)
+
+    @contextmanager
+    def _reading(self) -> Iterator[Connection]:
+        with self._session() as db, db.reading() as con:
+            yield con
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        with self._session() as db, db.writing() as con:
+            yield con
+
+    def ingest(self, kind: str, *sources: Source, replace: bool = False, **options: Any) -> pd.DataFrame:
+        """Load files, URLs, accessions or frames, and return what became of their rows.
+
+        `kind` is `manifest`, `genes`, `ontology`, `expression`, `interactions`, `gene_sets`, `motifs` or
+        `standard`; `options` are the keys of that kind's manifest entry.
+
+        >>> Warehouse().ingest("expression", "counts.tsv.gz", scale="counts")  # doctest: +SKIP
+        """
+        from yeti_db.ingest.load import load
+        from yeti_db.ingest.manifest import entries_for, read_manifest
+
+        problems: list[str] = []
+        if kind == "manifest":
+            if options or not sources:
+                raise InputError("Give a manifest file, and put options in its entries.")
+            entries = [entry for source in sources for entry in read_manifest(str(source), problems)]
+        else:
+            entries = entries_for(kind.replace("-", "_"), sources, options)
+        with self._session() as db:
+            return load(db, entries, problems, replace=replace or kind == "manifest")
+
+    def fetch(self, *sources: str, refresh: bool = False, to: str | Path | None = None) -> pd.DataFrame:
+        """Download URLs, accessions or all that a manifest names into the cache, and copy them `to` a folder."""
+        from yeti_db.ingest.fetch import fetch
+
+        return fetch([str(source) for source in sources], refresh=refresh, folder=Path(to) if to else None)
+
+    def build(self, method: str = "paper", *, regularize: bool = True, generic: bool | None = None) -> pd.DataFrame:
+        """Train the source networks, and return the status of the builds and networks.
+
+        `generic` says whether to store the generic network's strong edges; by default, if that is quick.
+        """
+        from yeti_db.training.build import build
+        from yeti_db.upkeep.status import overview
+
+        with self._writing() as con:
+            build(con, method, regularize, generic)
+            return overview(con).query("state != 'loaded'").reset_index(drop=True)
+
+    def materialize(self, genes: Genes | None = None, *, dry_run: bool = False, clear: bool = False) -> pd.DataFrame:
+        """Put every pair of `genes` in the `evidence` and `source_edge` views. `clear` drops earlier lists."""
+        import pandas as pd
+
+        from yeti_db.genes.index import GeneIndex
+        from yeti_db.training import materialize
+
+        if genes is None and not clear:
+            raise InputError("Give --genes FILE, or --clear.")
+        names = None if genes is None else gene_names(Path(genes) if isinstance(genes, str) else genes)
+        with self._reading() if dry_run else self._writing() as con:
+            if clear and not dry_run:
+                materialize.clear(con)
+            if names is None:
+                return pd.DataFrame(columns=["genes", "pairs", "bytes"])
+            keys = GeneIndex(con).require(names)
+            return pd.DataFrame([materialize.materialize(con, keys, self.path.absolute().parent, dry_run=dry_run)])
+
+    def analyze(
+        self,
+        expression: Source,
+        name: str | None = None,
+        method: str = "paper",
+        *,
+        edges: bool = True,
+        min_weight: float = 0.1,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Tailor a network to one dataset, and return its `sources`. `options` are those of loading expression.
+
+        Edges from `min_weight` up are stored, with each gene's best. Without `edges`, all are left to demand.
+        """
+        from yeti_db.ingest.entries import ExpressionEntry, make_entry
+        from yeti_db.ingest.load import expand
+        from yeti_db.networks.analysis import analyze
+        from yeti_db.networks.stored import Keep
+
+        problems: list[str] = []
+        keep = Keep(min_weight) if edges else None
+        entries = expand([make_entry("expression", options | {"path": expression, "name": name})], problems)
+        raise_together(problems)
+        if len(entries) > 1:
+            raise InputError(
+                f"That is {len(entries)} datasets. Choose one: {', '.join(str(getattr(e, 'path', '')) for e in entries[:8])}."
+            )
+        (entry,) = (entry for entry in entries if isinstance(entry, ExpressionEntry))
+        with self._session() as db:
+            analyze(db, entry, str(entry.name), method, keep)
+        return self.sources(str(entry.name))
+
+    def store(
+        self,
+        network: str,
+        *,
+        method: str | None = None,
+        min_weight: float = 0.1,
+        per_gene: int = 25,
+        max_edges: int = 2_000_000,
+    ) -> pd.DataFrame:
+        """Score all pairs of a network and keep its strong edges, for the `edge` view and quick queries."""
+        from yeti_db.networks.analysis import store
+        from yeti_db.networks.stored import Keep
+
+        with self._session() as db:
+            name = store(db, network, method, Keep(min_weight, per_gene, max_edges))
+        status = self.status()
+        return status[(status.name == name) & (status.state == "fresh")].reset_index(drop=True)
+
+    def sources(self, name: str) -> pd.DataFrame:
+        """The processes selected for an analysis: context, name, coefficient, and more."""
+        from yeti_db.networks.names import find_network
+        from yeti_db.networks.sources import sources
+
+        with self._reading() as con:
+            return sources(con, find_network(con, name))
+
+    def neighbors(
+        self,
+        network: str,
+        genes: Genes,
+        min_weight: float | None = None,
+        top: int | None = None,
+        *,
+        among: bool = False,
+        method: str | None = None,
+    ) -> pd.DataFrame:
+        """Edges at `genes`, strongest first: all from `min_weight` up, and at most `top` for each gene.
+
+        With neither, 20 for each gene. `among` adds the edges between the neighbors.
+        """
+        from yeti_db.genes.index import GeneIndex
+        from yeti_db.networks.names import find_network
+        from yeti_db.networks.neighbors import neighborhood, with_symbols
+
+        with self._reading() as con:
+            found, keys = find_network(con, network, method), GeneIndex(con).require(gene_names(genes))
+            return with_symbols(con, neighborhood(con, found, keys, min_weight, top, among=among))
+
+    def score(
+        self, network: str, pairs: Source | Sequence[Sequence[str]], method: str | None = None, *, lenient: bool = False
+    ) -> pd.DataFrame:
+        """The exact weight of each pair of a two-column file, frame or list, in order."""
+        import pandas as pd
+
+        from yeti_db.networks.names import find_network
+        from yeti_db.networks.pairs import score
+
+        source = pairs if isinstance(pairs, str | Path | pd.DataFrame) else pd.DataFrame(list(pairs))
+        with self._reading() as con:
+            return score(con, find_network(con, network, method), source, lenient=lenient)
+
+    def explain(self, network: str, gene_a: str, gene_b: str, method: str | None = None) -> pd.DataFrame:
+        """The prior and each dataset's bin and share of the log-odds. The last row's `weight` is the edge's."""
+        from yeti_db.genes.index import GeneIndex
+        from yeti_db.networks.explain import explain
+        from yeti_db.networks.names import find_network
+
+        with self._reading() as con:
+            a, b = GeneIndex(con).require([str(gene_a), str(gene_b)]).tolist()
+            return explain(con, find_network(con, network, method), a, b)
+
+    def sql(self, query: str, parameters: Any = None, *, write: bool = False) -> pd.DataFrame:
+        """Run SQL, read-only unless `write`. `parameters` are bound to `?` or `$name`."""
+        from yeti_db.upkeep import sql
+
+        with self._writing() if write else self._reading() as con:
+            return sql.query(con, query, parameters, write=write)
+
+    def status(self, name: str | None = None) -> pd.DataFrame:
+        """Every load, build and network; or all that is recorded about the one called `name`."""
+        from yeti_db.upkeep.status import details, overview
+
+        with self._reading() as con:
+            return overview(con) if name is None else details(con, name)
+
+    def remove(self, name: str, kind: str | None = None) -> pd.DataFrame:
+        """Remove a network or a load, with all rows that belong to it."""
+        import pandas as pd
+
+        from yeti_db.upkeep.remove import remove
+
+        with self._writing() as con:
+            return pd.DataFrame({"removed": [name], "kind": [remove(con, name, kind)]})
+
+    def demo(self, folder: str | Path = "yeti-demo", seed: int = 1) -> pd.DataFrame:
+        """Simulate inputs in `folder`, then load, build and analyze them. Returns planted beside recovered."""
+        from yeti_db.simulation.demo import demo
+
+        return demo(Path(folder), self, seed)
