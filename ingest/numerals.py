@@ -9,9 +9,9 @@ from yeti_db.errors import InputError
 from yeti_db.methods.arrays import Array
 
 MISSING = {"", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "<NA>", "-", "--", "?", ".", "#NUM!", "#DIV/0!", "#VALUE!"}
-_NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
-_GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mark}\d]\d*)?") for mark in ".,"}
-_SPACED = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(?!\d))")
+_NUMBER = re.compile(r"[-+\u2212]?(?:(?:\d[\d.,'\u2019 \xa0\u202f]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+_GROUPED = {mark: re.compile(rf"[-+\u2212]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mark}\d]\d*)?") for mark in ".,"}
+_SPACED = re.compile(r"(?<=\d)['\u2019 \xa0\u202f](?=\d{3}(?!\d))")
 
 
 def is_number(cell: str) -> bool:
@@ -25,7 +25,10 @@ def is_text(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
     """`.` or `,`, from a sample of value cells. `1,234` alone proves neither."""
-    numbers = {cell.strip() for cell in cells if is_number(cell)}
+    cells = list(cells)
+    if delimiter != ";" and "," not in "".join(cells):
+        return "."
+    numbers = {cell.strip() for cell in set(cells) if is_number(cell)}
     marked = {mark: [cell for cell in numbers if mark in cell] for mark in ".,"}
     decimal = {mark: sum(not _GROUPED[mark].fullmatch(cell) for cell in marked[mark]) for mark in ".,"}
     if decimal["."] or decimal[","]:
@@ -54,7 +57,7 @@ def to_number(cell: str, mark: str) -> float:
     separator = "," if mark == "." else "."
     if "_" in text or (separator in text and not _GROUPED[separator].fullmatch(text)):
         raise ValueError(cell)
-    return float(text.replace(separator, "").replace(mark, ".").replace("−", "-"))
+    return float(text.replace(separator, "").replace(mark, ".").replace("\u2212", "-"))
 
 
 def to_numbers(cells: list[str], mark: str) -> Array:
@@ -63,7 +66,7 @@ def to_numbers(cells: list[str], mark: str) -> Array:
     if "_" not in joined and (mark == "." or "." not in joined):
         plain = cells if mark == "." else joined.replace(",", ".").split("\t")
         try:
-            return np.array(["nan" if cell in MISSING else cell for cell in plain], dtype=float)
+            return np.array(plain if MISSING.isdisjoint(plain) else ["nan" if c in MISSING else c for c in plain], float)
         except ValueError:
             pass
     return np.array([to_number(cell, mark) for cell in cells])

@@ -61,7 +61,7 @@ def read_obo(path: str) -> Ontology:
         term = tags["id"][0].split()[0]
         ontology.successor |= {other.split()[0]: term for other in tags["alt_id"]}
         if tags["is_obsolete"] and tags["is_obsolete"][0].startswith("true"):
-            ontology.successor |= {term: other.split()[0] for other in tags["replaced_by"][:1]}
+            ontology.successor[term] = (tags["replaced_by"] or ["none"])[0].split()[0]
             continue
         ontology.names[term] = (tags["name"] or [term])[0]
         ontology.namespaces[term] = (tags["namespace"] or ["biological_process"])[0].split()[0]
@@ -207,6 +207,10 @@ def load_ontology(con: Connection, input_id: int, entry: OntologyEntry, genes: G
 
     def listed(path: str) -> GeneSets:
         wanted = _listed_terms(path, ontology, report)
+        others = sorted(term for term in wanted if ontology.namespaces[term] != "biological_process")
+        if 0 < len(others) < len(wanted) / 10:  # in a list of processes, they were processes once
+            report.note(f"{len(others)} listed terms are not processes, and were left out: {listing(others, 3)}.")
+            wanted -= set(others)
         return terms.where(np.array([term in wanted for term in ids]))
 
     if not entry.contexts:

@@ -42,7 +42,7 @@ class Report:
 
     def tell(self, name: str) -> None:
         parts = [
-            f"{n:,} {outcome}" + (f" ({reason}: {listing(examples, 2)})" if reason else "")
+            f"{n:,} {outcome}" + (f" ({reason}{': ' * bool(examples)}{listing(examples, 2)})" if reason else "")
             for outcome, reason, n, examples in self.rows()
         ]
         scale = f"; scale {self.decisions['scale']}" if "scale" in self.decisions else ""
@@ -52,4 +52,4 @@ class Report:
 
 
 def listing(items: Sequence[str], most: int = 5) -> str:
-    return ", ".join(str(item)[:60] or "(blank)" for item in items[:most]) + ", ..." * (len(items) > most)
+    return ", ".join(str(item)[:60] or "(blank)" for item in items[:most]) + " and more" * (len(items) > most)

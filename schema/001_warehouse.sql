@@ -109,7 +109,7 @@ CREATE TABLE log_ratio (
 -- log_ratios[context_id] is summed over datasets; the prior is not in it. `pair` counts from 0 in each part.
 CREATE TABLE source_weight (
     method VARCHAR NOT NULL, part INTEGER NOT NULL, pair INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL,
-    log_ratios FLOAT[] NOT NULL
+    log_ratios FLOAT[] NOT NULL USING COMPRESSION uncompressed  -- compressing these costs time and makes them larger
 );
 
 -- Networks -------------------------------------------------------------------------------------------

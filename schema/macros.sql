@@ -8,35 +8,41 @@ CREATE OR REPLACE MACRO key_of(wanted) AS (
     )
 );
 
+-- These are separate macros because DuckDB 1.4 cannot read a WITH clause in a macro that 2.0 stored.
+CREATE OR REPLACE MACRO key_positions(key_a, key_b) AS TABLE
+SELECT dataset_id, min(position) AS low, max(position) AS high
+FROM dataset_gene WHERE gene_key IN (key_a, key_b) GROUP BY dataset_id HAVING count(*) = 2;
+
+CREATE OR REPLACE MACRO key_scores(key_a, key_b) AS TABLE
+SELECT dataset_id, list_dot_product(first(profile)::DOUBLE[], last(profile)::DOUBLE[]) AS score
+FROM profile WHERE gene_key IN (key_a, key_b) GROUP BY dataset_id HAVING count(*) = 2
+UNION ALL
+SELECT dataset_id, coalesce(sum(weight), 0)
+FROM key_positions(key_a, key_b) JOIN dataset USING (dataset_id)
+LEFT JOIN (
+    SELECT input_id AS dataset_id, set_id, weight FROM gene_set_member JOIN gene_set USING (input_id, set_id)
+    WHERE gene_key IN (key_a, key_b) GROUP BY input_id, set_id, weight HAVING count(*) = 2
+) USING (dataset_id)
+WHERE storage = 'sets' GROUP BY dataset_id;
+
+CREATE OR REPLACE MACRO key_listed_states(key_a, key_b) AS TABLE
+SELECT dataset_id, state AS listed FROM listed_pair WHERE gene_a = least(key_a, key_b) AND gene_b = greatest(key_a, key_b)
+UNION ALL
+SELECT t.dataset_id, t.states[high - low]
+FROM triangle_row t JOIN key_positions(key_a, key_b) p ON p.dataset_id = t.dataset_id AND p.low = t.position;
+
 CREATE OR REPLACE MACRO key_states(key_a, key_b) AS TABLE
-WITH covered AS (
-    SELECT dataset_id, min(position) AS low, max(position) AS high
-    FROM dataset_gene WHERE gene_key IN (key_a, key_b) GROUP BY dataset_id HAVING count(*) = 2
-), shared_set AS (
-    SELECT input_id AS dataset_id, set_id, weight
-    FROM gene_set_member JOIN gene_set USING (input_id, set_id)
-    WHERE gene_key IN (key_a, key_b) GROUP BY ALL HAVING count(*) = 2
-), scored AS (
-    SELECT dataset_id, list_dot_product(first(profile)::DOUBLE[], last(profile)::DOUBLE[]) AS score
-    FROM profile WHERE gene_key IN (key_a, key_b) GROUP BY dataset_id HAVING count(*) = 2
-    UNION ALL
-    SELECT dataset_id, coalesce(sum(weight), 0)
-    FROM covered JOIN dataset USING (dataset_id) LEFT JOIN shared_set USING (dataset_id)
-    WHERE storage = 'sets' GROUP BY dataset_id
-), looked_up AS (
-    SELECT dataset_id, state FROM listed_pair WHERE gene_a = least(key_a, key_b) AND gene_b = greatest(key_a, key_b)
-    UNION ALL
-    SELECT t.dataset_id, t.states[high - low]
-    FROM triangle_row t JOIN covered c ON c.dataset_id = t.dataset_id AND c.low = t.position
-)
 SELECT dataset_id, name AS dataset, score,
        coalesce(
            CASE WHEN score IS NOT NULL THEN 1 + len(list_filter(edges, lambda edge: edge <= score)) END,
-           looked_up.state,
+           listed,
            CASE WHEN low IS NOT NULL THEN default_state END,
            0
        )::INTEGER AS state
-FROM dataset LEFT JOIN scored USING (dataset_id) LEFT JOIN looked_up USING (dataset_id) LEFT JOIN covered USING (dataset_id)
+FROM dataset
+LEFT JOIN key_scores(key_a, key_b) USING (dataset_id)
+LEFT JOIN key_listed_states(key_a, key_b) USING (dataset_id)
+LEFT JOIN key_positions(key_a, key_b) USING (dataset_id)
 WHERE CASE WHEN key_a = key_b THEN error('A gene has no edge with itself') ELSE true END;
 
 CREATE OR REPLACE MACRO fresh_method(wanted) AS (

@@ -12,6 +12,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 LANES = 32
 """Contexts that `add_rows` adds at once."""
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 def compiled(function: F) -> F:
@@ -34,6 +35,11 @@ def _popcount(_typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+def _lanes(builder: Any, array: Any, position: Any) -> Any:
+    """A pointer to `array.flat[position:position + LANES]`."""
+    return builder.bitcast(builder.gep(array.data, [position]), _VECTOR.as_pointer())
+
+
 def _add_rows(
     _typing: Any, sums: Any, at: Any, table: Any, offsets: Any, codes: Any, pair: Any, first: Any, last: Any
 ) -> Any:
@@ -46,19 +52,14 @@ def _add_rows(
         sums, table, offsets, codes = (
             context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 2, 3, 4)
         )
-        vector, index = ir.VectorType(ir.FloatType(), LANES), values[1].type
-        stride = builder.extract_value(codes.strides, 0)
-
-        def lanes(array: Any, position: Any) -> Any:
-            return builder.bitcast(builder.gep(array.data, [position]), vector.as_pointer())
-
-        target = lanes(sums, values[1])
-        total = cgutils.alloca_once_value(builder, builder.load(target, align=4, typ=vector))
+        index, stride = values[1].type, builder.extract_value(codes.strides, 0)
+        target = _lanes(builder, sums, values[1])
+        total = cgutils.alloca_once_value(builder, builder.load(target, align=4, typ=_VECTOR))
         with cgutils.for_range(builder, values[7], start=values[6]) as loop:
             cell = builder.add(builder.mul(loop.index, stride), values[5])
             code = builder.zext(builder.load(builder.gep(codes.data, [cell])), index)
             row = builder.add(builder.load(builder.gep(offsets.data, [loop.index])), code)
-            added = builder.load(lanes(table, builder.mul(row, index(LANES))), align=4, typ=vector)
+            added = builder.load(_lanes(builder, table, builder.mul(row, index(LANES))), align=4, typ=_VECTOR)
             builder.store(builder.fadd(builder.load(total), added), total)
         builder.store(builder.load(total), target, align=4)
         return context.get_dummy_value()
@@ -66,5 +67,20 @@ def _add_rows(
     return types.void(sums, types.intp, table, offsets, codes, types.intp, types.intp, types.intp), generate
 
 
+def _count_from(_typing: Any, values: Any, at: Any, bound: Any) -> Any:
+    """How many of `values.flat[at:at + LANES]` are at least `bound`. Numba leaves so short a loop scalar."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        loaded = builder.load(_lanes(builder, array, arguments[1]), align=4, typ=_VECTOR)
+        one = builder.insert_element(_VECTOR(ir.Undefined), arguments[2], ir.IntType(32)(0))
+        bounds = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+        mask = builder.bitcast(builder.fcmp_ordered(">=", loaded, bounds), ir.IntType(LANES))
+        return builder.zext(builder.ctpop(mask), ir.IntType(64))
+
+    return types.int64(values, types.intp, types.float32), generate
+
+
 popcount = intrinsic(_popcount)
 add_rows = intrinsic(_add_rows)
+count_from = intrinsic(_count_from)

@@ -6,52 +6,54 @@ import numpy as np
 
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.binning import Evidence, pack
-from yeti_db.methods.compiled import LANES, add_rows, compiled, vectorized
+from yeti_db.methods.compiled import LANES, add_rows, compiled, count_from, vectorized
 from yeti_db.parallel import ordered_map, spans
 
 SKIPPED = -1.0
-_PAIRS_AT_ONCE, _CODES_AT_ONCE = 512, 32  # so that the sums and the tables in use stay in cache
+_PAIRS_AT_ONCE, _CODES_AT_ONCE = 256, 12  # so that the sums and the tables in use stay in cache
 
 
 @vectorized
-def _mean_posterior(log_odds: Array) -> float:
-    """With a series for exp, because libm's does not vectorize."""
-    one, total = np.float32(1), np.float32(0)
-    for k in range(len(log_odds)):
-        x = min(max(-log_odds[k], np.float32(-80)), np.float32(80))
+def _mean_posteriors(sums: Array, contexts: int, out: Array) -> None:
+    """With a series for exp, because libm's does not vectorize. It overwrites `sums`."""
+    one, flat = np.float32(1), sums.reshape(-1)
+    for k in range(len(flat)):
+        x = min(max(-flat[k], np.float32(-80)), np.float32(80))
         exponent = np.int32(x * np.float32(1.4426950408889634) + np.float32(127.5))
         t = x - np.float32(exponent - 127) * np.float32(0.6931471805599453)
         series = np.float32(1 / 24) + t * (np.float32(1 / 120) + t * np.float32(1 / 720))
         series = one + t * (one + t * (np.float32(1 / 2) + t * (np.float32(1 / 6) + t * series)))
-        total += one / (one + series * np.int32(exponent << 23).view(np.float32))
-    return float(total) / len(log_odds)
-
-
-@vectorized
-def _at_least(values: Array, bound: float) -> int:
-    count = np.int32(0)
-    for k in range(len(values)):
-        count = np.int32(count + (values[k] >= bound))
-    return int(count)
+        flat[k] = one / (one + series * np.int32(exponent << 23).view(np.float32))
+    for k in range(len(out)):
+        total = np.float32(0)
+        for context in range(sums.shape[1]):  # the padding adds e^-80
+            total += sums[k, context]
+        out[k] = min(total / contexts, 1)
 
 
 @compiled
-def _third_quartile(padded: Array, contexts: int, floor: float) -> float:
-    """Linear interpolation between two order statistics; `SKIPPED` if the upper one is below `floor`."""
-    rank = 0.75 * (contexts - 1)
+def _third_quartiles(sums: Array, contexts: int, floors: Array, out: Array) -> None:
+    """Linear interpolation between two order statistics; `SKIPPED` if the upper one is below the floor."""
+    rank, width = 0.75 * (contexts - 1), sums.shape[1]
     fraction = rank - np.floor(rank)
     upper_needs, lower_needs = contexts - int(np.ceil(rank)), contexts - int(rank)
-    if _at_least(padded, floor) < upper_needs:
-        return SKIPPED
-    upper = lower = -np.inf
-    for value in padded[:contexts]:
-        if value > lower:
-            count = _at_least(padded, value)
-            if count >= upper_needs:
-                upper = max(upper, value)
-            if count >= lower_needs:
-                lower = value
-    return float((1 - fraction) / (1 + np.exp(-lower)) + fraction / (1 + np.exp(-upper)))
+
+    def at_least(k: int, bound: float) -> int:
+        count = 0
+        for at in range(k * width, (k + 1) * width, LANES):
+            count += count_from(sums, at, bound)
+        return count
+
+    for k in range(len(out)):
+        out[k] = SKIPPED
+        if at_least(k, floors[k]) >= upper_needs:
+            upper = lower = -np.inf
+            for context in range(contexts):
+                value = sums[k, context]
+                count = at_least(k, value)
+                upper = max(upper, value if count >= upper_needs else -np.inf)
+                lower = max(lower, value if count >= lower_needs else -np.inf)
+            out[k] = (1 - fraction) / (1 + np.exp(-lower)) + fraction / (1 + np.exp(-upper))
 
 
 @compiled
@@ -64,20 +66,18 @@ def _weights(
     for start in range(0, len(out), _PAIRS_AT_ONCE):
         count = min(_PAIRS_AT_ONCE, len(out) - start)
         for k in range(count):
-            row = sums[k]
             for context in range(width):
-                row[context] = prior[context]
+                sums[k, context] = prior[context]
         for block in range(len(table)):
             rows = table[block]
             for first in range(0, len(offsets), _CODES_AT_ONCE):
                 last = min(first + _CODES_AT_ONCE, len(offsets))
                 for k in range(count):
                     add_rows(sums, k * width + block * LANES, rows, offsets, codes, start + k, first, last)
-        for k in range(count):
-            if mean:
-                out[start + k] = _mean_posterior(sums[k, :contexts])
-            else:
-                out[start + k] = _third_quartile(sums[k], contexts, floors[start + k])
+        if mean:
+            _mean_posteriors(sums[:count], contexts, out[start : start + count])
+        else:
+            _third_quartiles(sums, contexts, floors[start:], out[start : start + count])
     return out
 
 
