@@ -55,7 +55,10 @@ def fetch(
     refresh: Annotated[bool, Option("--refresh", help="Download again what is in the cache.")] = False,
     to: Annotated[Path | None, Option(help="Also copy the files into this folder.")] = None,
 ) -> Any:
-    """Download public data into the cache: GSE, GDS, GPL and SRP accessions, enrichr:LIBRARY, gene_info, go, goa, biogrid, intact, jaspar."""
+    """Download public data into the cache.
+
+    GSE, GDS, GPL and SRP accessions, enrichr:LIBRARY, gene_info, go, goa, biogrid, intact or jaspar.
+    """
     return warehouse.fetch(*sources, refresh=refresh, to=to)
 
 

@@ -3,6 +3,7 @@
 import fnmatch
 import io
 import lzma
+import os
 import shutil
 import tempfile
 import zipfile
@@ -114,7 +115,11 @@ class InputFile:
             with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as stream:
                 yield stream
         else:
-            with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as unpacked:
+            # Without a name, xopen goes by content: browsers unpack a download and leave its `.gz`.
+            with (
+                open(os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb") as raw,
+                xopen(raw, "rb", threads=0) as unpacked,
+            ):
                 yield cast(IO[bytes], unpacked)
 
     @contextmanager

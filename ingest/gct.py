@@ -100,7 +100,8 @@ def read_gctx(
     row_meta, column_meta, data = store["0/META/ROW"], store["0/META/COL"], store["0/DATA/0/matrix"]
     if data.shape != (len(column_meta["id"]), len(row_meta["id"])):  # stored as samples by genes
         raise file.error(
-            f"its matrix is {data.shape}, but it names {len(column_meta['id'])} samples and {len(row_meta['id'])} genes."
+            f"its matrix is {data.shape}, but it names {len(column_meta['id'])} samples and {len(row_meta['id'])} "
+            "genes."
         )
     if columns is None:
         check_shape(file, *data.shape[::-1])

@@ -104,7 +104,7 @@ def load_genes(con: Connection, _input_id: int, entry: GenesEntry, genes: GeneIn
             raise InputError(f"This warehouse holds data of taxon {genes.taxon}. Use a new one for another species.")
     else:
         con.execute("DELETE FROM gene")
-    with lent(con, "records", {name: records[name].to_numpy() for name in records}):
+    with lent(con, "records", {str(name): cells.to_numpy() for name, cells in records.items()}):
         con.execute("""
             CREATE TEMP TABLE renewed AS
             SELECT coalesce(gene_key, (SELECT count(*) FROM gene) - 1 + row_number() OVER (

@@ -28,7 +28,7 @@ def is_geo(file: InputFile) -> bool:
 def _sections(file: InputFile, marker: str) -> tuple[list[str], Iterator[Row] | None]:
     """The lines above the table that `marker` begins, and its rows, which must reach the end marker."""
     lines = enumerate(file.lines(newline="\n"), 1)
-    above = []
+    above: list[str] = []
 
     def rows() -> Iterator[Row]:
         for number, line in lines:
@@ -116,7 +116,7 @@ def read_geo(file: InputFile, report: Report) -> Matrix:
         raise file.error(
             "it has no table of values, so it is cut off. Download it again."
             if series
-            else "this SOFT file holds no DataSet table. Give a series matrix or a GDS file, and a platform with --platform."
+            else "this SOFT file holds no DataSet table. Give a series matrix or a GDS file; a GPL goes in --platform."
         )
     header, first = next(rows, None), next(rows, None)
     if not (header and first):

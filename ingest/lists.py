@@ -88,6 +88,11 @@ class Pairs:
     headed: bool
 
 
+def _titles_numbers(cell: str, column: list[str]) -> bool:
+    worded = cell.strip()[:1].isalpha() and cell.strip().lower() not in ("na", "nan")
+    return worded and bool(column) and all(map(is_number, column))
+
+
 def _find_header(start: list[Row], genes: GeneIndex, wanted: list[str]) -> int | None:
     for at, (_, cells) in enumerate(start[:20]):
         below = [row for _, row in start[at + 1 :] if len(row) >= len(trimmed(cells))]
@@ -97,19 +102,9 @@ def _find_header(start: list[Row], genes: GeneIndex, wanted: list[str]) -> int |
             continue
         columns = [[row[i] for row in below] for i in range(len(trimmed(cells)))]
         titles = sum(heads(cell, column, genes) for cell, column in zip(cells, columns, strict=False))
-        over_numbers = any(
-            column
-            and cell.strip()[:1].isalpha()
-            and cell.strip().lower() not in ("na", "nan")
-            and all(map(is_number, column))
-            for cell, column in zip(cells[2:], columns[2:], strict=False)
-        )
-        if titles >= 2 or (
-            (titles or over_numbers)
-            and filled(cells) >= len(columns) - 1
-            and not genes.recognized(cells[:2])
-            and not at
-        ):
+        over_numbers = any(map(_titles_numbers, cells[2:], columns[2:]))
+        opens_file = at == 0 and filled(cells) >= len(columns) - 1
+        if titles >= 2 or (opens_file and (titles or over_numbers) and not genes.recognized(cells[:2])):
             return at
     return None
 

@@ -84,7 +84,8 @@ def entries_for(kind: str, sources: tuple[Source, ...], options: dict[str, Any])
         gaf, rest = _split(rest, rb"(?m)^!gaf-version|^(?:[^\t\n]*\t){12}taxon:", "goa", "gaf")
         if len(obo) != 1 or not gaf or len(rest) > ("contexts" not in options):
             raise InputError(
-                "Give the ontology (OBO) and its annotations (GAF) together, and term lists as --contexts and --negative-terms."
+                "Give the ontology (OBO) and its annotations (GAF) together, "
+                "and term lists as --contexts and --negative-terms."
             )
         return [
             make_entry(kind, {"contexts": rest[0] if rest else None} | options | {"obo": obo[0], "annotations": gaf})

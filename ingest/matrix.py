@@ -60,26 +60,32 @@ def _is_note(cells: list[str]) -> bool:
     return cells[0].startswith(("#", "!"))
 
 
+def _spans_table(cells: list[str], width: int) -> bool:
+    """Mostly filled, or whole with many gaps; a title fills one cell."""
+    if 2 * filled(cells) > width and len(cells) >= width - 1:
+        return True
+    return len(cells) >= width and sum(map(is_number, cells)) > 1
+
+
+def _is_data(cells: list[str]) -> bool:
+    numeric = 2 * sum(map(is_number, cells[1:])) > sum(map(is_text, cells[1:]))
+    return numeric and not _is_note(cells) and any(map(is_number, cells[-3:] + trimmed(cells)[-1:]))
+
+
+def _is_row_of_gaps(cells: list[str], width: int) -> bool:
+    named = " " not in cells[0].strip() and not _is_note(cells)
+    return named and len(cells) >= width and not any(map(is_text, cells[1:]))
+
+
+def _is_remark(cells: list[str]) -> bool:
+    comment = cells[0].startswith("#") and not any(map(is_number, cells[1:]))
+    return comment or (" " in cells[0].strip() and filled(cells) == 1)
+
+
 def _find_header(table: Table, start: list[Row], width: int) -> tuple[Row | None, int]:
     """The header, if there is one, and where the data start."""
-    wide = [
-        at
-        for at, (_, cells) in enumerate(start)
-        if (2 * filled(cells) > width
-        and len(cells) >= width - 1)
-        or (len(cells) >= width > 1 < filled(cells)
-        and sum(map(is_number, cells)) > 1)
-    ]
-    data = next(
-        (
-            at
-            for at in wide
-            if not _is_note(start[at][1])
-            and 2 * sum(map(is_number, start[at][1][1:])) > sum(map(is_text, start[at][1][1:]))
-            and any(map(is_number, start[at][1][-3:] + trimmed(start[at][1])[-1:]))
-        ),
-        None,
-    )
+    wide = [at for at, (_, cells) in enumerate(start) if _spans_table(cells, width)]
+    data = next((at for at in wide if _is_data(start[at][1])), None)
     if data is None:
         raise table.error(
             "expected a table of numbers, with a name on each row and column.", start[0][0] if start else None
@@ -88,14 +94,7 @@ def _find_header(table: Table, start: list[Row], width: int) -> tuple[Row | None
     above = [at for at in wide if at < data]
     if above:  # of several header rows, the one that tells the columns apart
         best = max(above, key=lambda at: (len(set(start[at][1][1:])), not _is_note(start[at][1]), at))
-        blank = [
-            at
-            for at in range(above[-1] + 1, data)
-            if len(start[at][1]) >= width
-            and not any(map(is_text, start[at][1][1:]))
-            and " " not in start[at][1][0].strip()
-            and not _is_note(start[at][1])
-        ]
+        blank = [at for at in range(above[-1] + 1, data) if _is_row_of_gaps(start[at][1], width)]
         return start[best], min([data, *blank])
     below = [row for _, row in start[data + 1 :]]
     short = len(cells) == width - 1 and all(len(row) >= width for row in below[:20])
@@ -107,11 +106,7 @@ def _find_header(table: Table, start: list[Row], width: int) -> tuple[Row | None
 def _rows_below(table: Table, rows: Iterator[Row], header: list[str], report: Report, *, ragged: bool) -> Iterator[Row]:
     width, notes = len(header), []
     for line, cells in rows:
-        if (
-            (cells[0].startswith("#")
-            and not any(map(is_number, cells[1:])))
-            or (" " in cells[0].strip() and filled(cells) == 1)
-        ):
+        if _is_remark(cells):
             notes.append(cells[0])
         elif cells[0].strip().upper() in ("EWEIGHT", "EORDER"):
             continue
@@ -171,12 +166,8 @@ def parse_matrix(table: Table, rows: Iterator[Row], report: Report, decimal: str
     labels = [0]
     for i in range(1, len(header)):
         cells = [row[i] for _, row in sample]
-        if _is_label_column(header[i]) or (
-            not is_number(cells[0])
-            and len(cells) > 1
-            and 2 * sum(map(is_text, cells)) > len(cells)
-            and not any(map(is_number, cells[:1]))
-        ):
+        wordy = len(cells) > 1 and not is_number(cells[0]) and 2 * sum(map(is_text, cells)) > len(cells)
+        if wordy or _is_label_column(header[i]):
             labels.append(i)
     numeric = sorted(set(range(len(header))) - set(labels))
     if not numeric:

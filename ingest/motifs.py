@@ -73,6 +73,14 @@ def _read_promoters(path: str) -> tuple[list[str], list[str]]:
     return names, [re.sub("[^ACGT]", "N", sequence) for sequence in sequences]
 
 
+def _least_score(scores: Array, pvalue: float) -> float:
+    """The cut above which P < `pvalue`, exactly. The scanner's own lets in whole ties that straddle it."""
+    chance = np.ones(1)
+    for column in scores - scores.min(axis=1, keepdims=True):
+        chance = np.mean([np.pad(chance, (score, column.max() - score)) for score in column], axis=0)
+    return float(scores.min(axis=1).sum() + np.count_nonzero(np.cumsum(chance[::-1]) >= pvalue) - 0.5)
+
+
 def scan(motifs: list[Motif], sequences: list[str], pvalue: float) -> Array:
     """Sequences x motifs: sites on both strands with P below `pvalue`, against a uniform background."""
     import lightmotif
@@ -83,13 +91,11 @@ def scan(motifs: list[Motif], sequences: list[str], pvalue: float) -> Array:
 
     def count(motif: Motif) -> Array:
         counts = motif[2] + _PSEUDOCOUNT / 4
-        scores = np.log2(4 * counts / counts.sum(axis=1, keepdims=True))
+        scores = np.rint(100 * np.log2(4 * counts / counts.sum(axis=1, keepdims=True)))
+        least = _least_score(scores.astype(int), pvalue)
         forward = lightmotif.ScoringMatrix(
             {base: scores[:, i].tolist() for i, base in enumerate("ACGT")} | {"N": [-np.inf] * len(scores)}
         )
-        if forward.pvalue(float(scores.max(axis=1).sum()) - 1e-4) >= pvalue:
-            return np.zeros(len(sequences))  # too short for any site to be that rare
-        least = forward.score(pvalue)
         sites = [
             at
             for strand in (forward, forward.reverse_complement())

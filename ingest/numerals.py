@@ -9,7 +9,9 @@ from yeti_db.errors import InputError
 from yeti_db.methods.arrays import Array
 
 MISSING = {"", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "<NA>", "-", "--", "?", ".", "#NUM!", "#DIV/0!", "#VALUE!"}
-_NUMBER = re.compile(r"[-+\u2212]?(?:(?:\d[\d.,'\u2019 \xa0\u202f]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"[-+\u2212]?(?:(?:\d[\d.,'\u2019 \xa0\u202f]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE
+)
 _GROUPED = {mark: re.compile(rf"[-+\u2212]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mark}\d]\d*)?") for mark in ".,"}
 _SPACED = re.compile(r"(?<=\d)['\u2019 \xa0\u202f](?=\d{3}(?!\d))")
 
@@ -66,7 +68,9 @@ def to_numbers(cells: list[str], mark: str) -> Array:
     if "_" not in joined and (mark == "." or "." not in joined):
         plain = cells if mark == "." else joined.replace(",", ".").split("\t")
         try:
-            return np.array(plain if MISSING.isdisjoint(plain) else ["nan" if c in MISSING else c for c in plain], float)
+            return np.array(
+                plain if MISSING.isdisjoint(plain) else ["nan" if c in MISSING else c for c in plain], float
+            )
         except ValueError:
             pass
     return np.array([to_number(cell, mark) for cell in cells])

@@ -126,7 +126,8 @@ def _listed_terms(path: str, ontology: Ontology, report: Report) -> set[str]:
     """The current terms that a file lists, by ID or by name, one on each row."""
     table = Table(path)
     by_name = {name.lower(): term for term, name in ontology.names.items()}
-    terms, missed = set(), []
+    terms: set[str] = set()
+    missed: list[str] = []
     for _, cells in table.rows():
         whole = table.delimiter.join(cells).strip()
         ids = [f"{prefix.upper()}:{digits}" for prefix, digits in _TERM.findall(whole)]
@@ -141,7 +142,8 @@ def _listed_terms(path: str, ontology: Ontology, report: Report) -> set[str]:
         raise table.error("expected a list of the ontology's terms, such as GO:0009615, one on each line.")
     if missed:
         report.note(
-            f"{len(missed)} terms of {table.file and table.file.path.name} are obsolete or unknown: {listing(missed, 3)}."
+            f"{len(missed)} terms of {table.file and table.file.path.name} are obsolete or unknown: "
+            f"{listing(missed, 3)}."
         )
     return terms
 
@@ -221,7 +223,8 @@ def load_ontology(con: Connection, input_id: int, entry: OntologyEntry, genes: G
         contexts = curated.where(curated.sizes >= entry.min_genes)
         if small := len(curated.names) - len(contexts.names):
             report.note(
-                f"{small} listed terms have under {entry.min_genes} genes: no contexts, but their pairs are no negatives."
+                f"{small} listed terms have under {entry.min_genes} genes: no contexts, "
+                "but their pairs are no negatives."
             )
     if not contexts.names:
         raise InputError(

@@ -39,7 +39,8 @@ def _through_platform(label: str, matrix: Matrix, platform: dict[str, str], repo
     absent = np.array([probe not in platform for probe in probes])
     if absent.mean() > 0.5:
         raise InputError(
-            f"{label}: most rows (such as {listing([probes[i] for i in np.flatnonzero(absent)], 3)}) are not probes of that platform."
+            f"{label}: most rows (such as {listing([probes[i] for i in np.flatnonzero(absent)], 3)}) are not probes of "
+            "that platform."
         )
     report.drop("probe not on the platform", [probes[i] for i in np.flatnonzero(absent)])
     return probes, ~absent

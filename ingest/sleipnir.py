@@ -153,7 +153,8 @@ def load_dab(con: Connection, input_id: int, entry: InteractionsEntry, file: Inp
             bins, rows = len(edges), (quantize(row, edges) for row in _float_rows(file, stream, len(names), size))
         else:
             raise file.error(
-                f"a DAB needs its bin edges: put {re.sub(r'(?i)[.]dab.*', '.quant', file.path.name)} beside it, or give --quant."
+                f"a DAB needs its bin edges: put {re.sub(r'(?i)[.]dab.*', '.quant', file.path.name)} beside it, "
+                "or give --quant."
             )
         report.read = len(names)
         keys = map_names(file, names, genes, report, rows=True)

@@ -124,7 +124,7 @@ class Table:
             with file.seekable() as stream:
                 book = CalamineWorkbook.from_filelike(stream)
             names = [name for name in book.sheet_names if self.sheet in (None, name)]
-            sheets = [book.get_sheet_by_name(name) for name in names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         except (CalamineError, zipfile.BadZipFile) as error:
             raise self.error(f"not a readable workbook ({error}).") from None
         largest = max((sheet.height * sheet.width for sheet in sheets), default=0)

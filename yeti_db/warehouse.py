@@ -162,7 +162,8 @@ class Warehouse:
         raise_together(problems)
         if len(entries) > 1:
             raise InputError(
-                f"That is {len(entries)} datasets. Choose one: {', '.join(str(getattr(e, 'path', '')) for e in entries[:8])}."
+                f"That is {len(entries)} datasets. Choose one: "
+                f"{', '.join(str(getattr(e, 'path', '')) for e in entries[:8])}."
             )
         (entry,) = (entry for entry in entries if isinstance(entry, ExpressionEntry))
         with self._session() as db:

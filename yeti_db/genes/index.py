@@ -131,7 +131,7 @@ class GeneIndex:
     def require(self, names: Sequence[str]) -> Array:
         """The keys of genes that a user asks about; an error names each that is not one gene."""
         keys = np.array([found.key for found in self.match(names)], dtype=np.int32)
-        unknown = list(dict.fromkeys(names[i] for i in np.flatnonzero(keys < 0)))
+        unknown = list(dict.fromkeys(names[i] for i in np.flatnonzero(keys < 0).tolist()))
         more = [f"... and {len(unknown) - 8} more."] if len(unknown) > 8 else []
         raise_together([self.explain(name) for name in unknown[:8]] + more)
         return keys

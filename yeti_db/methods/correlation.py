@@ -76,4 +76,4 @@ def fisher_moments(profiles: Array) -> tuple[float, float]:
 def edges_in_r(mean: float, sd: float) -> Array:
     """The paper's edges in z as edges in r, so that binning needs no arctanh. ±2 is out of reach."""
     fisher = mean + sd * Z_EDGES
-    return np.where(np.abs(fisher) > np.arctanh(MAX_R), 2 * np.sign(fisher), np.tanh(fisher))
+    return np.asarray(np.where(np.abs(fisher) > np.arctanh(MAX_R), 2 * np.sign(fisher), np.tanh(fisher)))

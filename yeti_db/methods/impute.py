@@ -43,6 +43,8 @@ def impute_knn(values: Array, k: int = 10) -> Array:
     result = np.array(values, dtype=float)
     gaps = np.isnan(result).sum(axis=1)
     usable = gaps <= result.shape[1] / 2
+    if not usable.all():
+        result[~usable] = np.where(np.isnan(result[~usable]), np.nanmean(result[usable], axis=0), result[~usable])
     gapped = np.flatnonzero(usable & (gaps > 0))
     if len(gapped):
         observed = result[np.append(gapped, np.flatnonzero(gaps == 0))]
@@ -56,6 +58,4 @@ def impute_knn(values: Array, k: int = 10) -> Array:
             count += known
         means = np.nanmean(observed, axis=0)[sample]
         result[gapped[gene], sample] = np.divide(total, count, out=means, where=count > 0)
-    if not usable.all():
-        result[~usable] = np.where(np.isnan(result[~usable]), result[usable].mean(axis=0), result[~usable])
     return result

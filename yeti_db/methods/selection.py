@@ -152,8 +152,6 @@ def select_sources(X: ArrayLike, y: ArrayLike) -> Selection:
     x, response = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     if x.ndim != 2 or response.shape != x.shape[:1] or not x.size:
         raise InputError("X must be pairs x source networks, with one value of y for each row.")
-    with np.errstate(invalid="ignore"):
-        n, products = centred_products((x[rows], response[rows]) for rows in spans(len(x), 4096))
-    if not np.isfinite(products).all():
+    if not (np.isfinite(x.min() - x.max()) and np.isfinite(response).all()):
         raise InputError("X and y must be finite: clip probabilities before taking logits.")
-    return select_from_products(n, products)
+    return select_from_products(*centred_products((x[rows], response[rows]) for rows in spans(len(x), 4096)))

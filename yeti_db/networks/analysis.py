@@ -9,7 +9,7 @@ from yeti_db.errors import InputError, StaleError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.expression import read_expression, store_study
-from yeti_db.ingest.provenance import Provenance, provenance
+from yeti_db.ingest.provenance import provenance
 from yeti_db.methods.selection import Selection
 from yeti_db.networks.names import Network, check_name, find_network
 from yeti_db.networks.scoring import load_scorer, network_genes
@@ -69,7 +69,7 @@ def analyze(db: Database, entry: ExpressionEntry, name: str, method: str, keep: 
         build_key = fresh_build_key(con, method)
         _replaced_id(con, name)
         genes = GeneIndex(con)
-        source: Provenance = provenance(entry, genes)
+        source = provenance(entry, genes)
         data = read_expression(source.entry, genes, admit=False)
         data.report.tell(name)
         selection, pairs = select(con, data.keys, data.values)

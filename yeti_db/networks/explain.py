@@ -22,7 +22,8 @@ def explain(con: Connection, network: Network, a: int, b: int) -> pd.DataFrame:
     )
     (ratios,) = arrays(
         con,
-        "SELECT log_ratio FROM (SELECT unnest($3) AS dataset_id, unnest($4) AS state) JOIN log_ratio USING (dataset_id, state) "
+        "SELECT log_ratio FROM (SELECT unnest($3) AS dataset_id, "
+        "unnest($4) AS state) JOIN log_ratio USING (dataset_id, state) "
         f"JOIN dataset USING (dataset_id) WHERE {chosen} ORDER BY name, context_id",
         network.method,
         network.context_ids,

@@ -17,8 +17,8 @@ def score(con: Connection, network: Network, source: Source, *, lenient: bool) -
     network.require_fresh()
     genes = GeneIndex(con)
     pairs = read_pairs(Table(source), genes)
-    codes, distinct = pd.factorize(np.array([*pairs.first, *pairs.second], dtype=object))
-    codes = codes.reshape(2, -1)
+    flat, distinct = pd.factorize(np.array([*pairs.first, *pairs.second], dtype=object))
+    codes = flat.reshape(2, -1)
     keys = np.array([match.key for match in genes.match(distinct.tolist())], dtype=np.int32)
     a, b = keys[codes]
     usable = (a >= 0) & (b >= 0) & (a != b)

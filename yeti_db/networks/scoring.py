@@ -25,7 +25,8 @@ def load_scorer(con: Connection, network: Network, keys: Array) -> Scorer:
     chosen = "method = ? AND context_id IN (SELECT unnest(?))"
     (values,) = arrays(
         con,
-        f"SELECT log_ratio FROM log_ratio JOIN dataset USING (dataset_id) WHERE {chosen} ORDER BY name, state, context_id",
+        f"SELECT log_ratio FROM log_ratio JOIN dataset USING (dataset_id) WHERE {chosen} ORDER BY name, state, "
+        "context_id",
         network.method,
         network.context_ids,
     )

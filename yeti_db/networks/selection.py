@@ -55,7 +55,7 @@ def source_blocks(con: Connection, method: str, pairs: Array) -> Iterator[tuple[
 
 def logit_dcor(values: Array, rows: Array) -> Array:
     dcor = distance_correlation(values, rows).clip(DCOR_CLIP, 1 - DCOR_CLIP)
-    return np.log(dcor / (1 - dcor))
+    return np.asarray(np.log(dcor / (1 - dcor)))
 
 
 def select(con: Connection, keys: Array, values: Array) -> tuple[Selection, int]:

@@ -63,7 +63,8 @@ def save_edges(con: Connection, network: Network, edges: Sweep, keep: Keep) -> N
     with lent(con, "swept", {"gene_a": edges.a, "gene_b": edges.b, "weight": edges.weight}) as name:
         run(con, "mark_known", f"INSERT INTO network_edge SELECT {network_id}, * FROM", edges=name)
     con.execute(
-        "UPDATE stored_network SET complete_from = ?, per_gene = ?, parameters = json_merge_patch(parameters, to_json(?)), "
+        "UPDATE stored_network SET complete_from = ?, per_gene = ?, parameters = json_merge_patch(parameters, "
+        "to_json(?)), "
         "summary = json_merge_patch(summary, to_json(?)) WHERE network_id = ?",
         [edges.complete_from, keep.per_gene, vars(keep), {"edges": len(edges.a)}, network_id],
     )

@@ -18,13 +18,13 @@ _ROOT = "SIM:0000000"
 @dataclass(frozen=True)
 class Simulation:
     genes: int = 2000
-    processes: int = 80
-    process_sizes: tuple[int, int] = (15, 40)
+    processes: int = 60
+    process_sizes: tuple[int, int] = (25, 40)
     annotated: float = 0.8
     """The share of genes from which processes draw."""
-    datasets: int = 40
+    datasets: int = 60
     samples: tuple[int, int] = (10, 35)
-    active: float = 0.12
+    active: float = 0.1
     """The share of processes that are active in a dataset of the compendium."""
     planted: int = 4
     seed: int = 1
@@ -39,7 +39,8 @@ class Simulation:
     def members(self) -> list[Array]:
         """Each process's genes. Sizes are spread evenly on a log scale."""
         random = self._random(0)
-        sizes = np.exp(random.uniform(*np.log(self.process_sizes), self.processes)).astype(int)
+        low, high = np.log(self.process_sizes)
+        sizes = np.exp(random.uniform(low, high, self.processes)).astype(int)
         return [np.sort(random.choice(int(self.annotated * self.genes), size, replace=False)) for size in sizes]
 
     def planted_processes(self, user: int = 0) -> list[int]:

@@ -19,7 +19,8 @@ def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
         raise InputError(f"{folder} holds other files. Give the demo an empty folder with --dir.")
     if warehouse.path.exists() and len(
         warehouse.sql(
-            "FROM input WHERE kind <> 'genes' AND (FROM gene SELECT bool_or(description IS DISTINCT FROM 'simulated gene'))"
+            "FROM input WHERE kind <> 'genes' AND (FROM gene SELECT bool_or(description IS DISTINCT FROM 'simulated "
+            "gene'))"
         )
     ):
         raise InputError(f"{warehouse.path} holds your own data, and the demo's is simulated. Leave out --db.")
@@ -27,7 +28,8 @@ def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).write_text("`yeti-db demo` simulated every file in this folder. Nothing here was measured.\n")
     log.info(
-        "Simulated data (seed %d): %s genes, %d processes and %d datasets, in %s. The first run also compiles the kernels.",
+        "Simulated data (seed %d): %s genes, %d processes and %d datasets, in %s. "
+        "The first run also compiles the kernels.",
         seed,
         f"{simulation.genes:,}",
         simulation.processes,

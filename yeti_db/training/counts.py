@@ -47,8 +47,8 @@ def measure_shared_information(con: Connection) -> None:
             states = arrays(con, f"SELECT {names} FROM {table} WHERE pair >= ? AND pair < ?", rows.start, rows.stop)
             places = [place[d] for d in datasets]
             packed = ordered_map(lambda job: bit_rows(*job), zip(states, bins[places], strict=True))
-            for i, found in zip(places, packed, strict=True):
-                bits[starts[i] : starts[i + 1]] = found
+            for at, found in zip(places, packed, strict=True):
+                bits[starts[at] : starts[at + 1]] = found
         add_joint_counts(bits, counts)
 
     owner = np.repeat(np.arange(len(ids)), bins)

@@ -39,7 +39,8 @@ def _derive_pairs(con: Connection) -> None:
         con,
         "SELECT dense_rank() OVER (ORDER BY input_id, set_id) - 1, gene_key "
         "FROM gene_set JOIN gene_set_member USING (input_id, set_id) "
-        "WHERE role IN ('context', 'curated', 'pathway', 'negative') AND gene_key IN (SELECT gene_key FROM context_gene)",
+        "WHERE role IN ('context', 'curated', 'pathway', "
+        "'negative') AND gene_key IN (SELECT gene_key FROM context_gene)",
     )
     blocks, total = [], 0
     for block in labelled_pairs(

@@ -1,0 +1,62 @@
+import shutil
+
+import pytest
+from support import SMALL, shared
+
+from yeti_db import Warehouse
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """No test touches the user's files or any host but its own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("YETI_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("YETI_MIRROR", "unset://mirror")
+    for name in ("YETI_DB", "NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """The folder of a small simulated compendium."""
+    return SMALL.write(tmp_path_factory.mktemp("simulated")).parent
+
+
+@pytest.fixture(scope="session")
+def built(simulated, tmp_path_factory):
+    """Built, with the analysis `mine`. Tests only read it."""
+    warehouse = Warehouse(tmp_path_factory.mktemp("built") / "built.duckdb")
+    warehouse.ingest("manifest", simulated / "manifest.toml")
+    warehouse.build()
+    warehouse.analyze(simulated / "my_dataset.tsv", "mine")
+    return warehouse
+
+
+@pytest.fixture
+def warehouse(built, tmp_path):
+    """A copy of `built` to change, at the CLI's default path."""
+    return Warehouse(shutil.copy(built.path, tmp_path / "yeti.duckdb"))
+
+
+@pytest.fixture(scope="session")
+def human(tmp_path_factory):
+    """The real human compendium, built, with the analysis `flu`."""
+    warehouse = Warehouse(tmp_path_factory.mktemp("human") / "human.duckdb")
+    warehouse.ingest("manifest", shared("data/human.toml"))
+    warehouse.build(generic=False)
+    warehouse.analyze(shared("data/expression/user/flu_H3N2_symptomatic.tsv.gz"), "flu")
+    yield warehouse
+    warehouse.path.unlink()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail where a test would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Only the public data may be absent, as its licences keep it out of the checkout."""
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips") and "public data" not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr}"
+    return report

@@ -1,0 +1,106 @@
+"""Helpers for the tests."""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from yeti_db import InputError
+from yeti_db.cli.main import app
+from yeti_db.simulation.compendium import Simulation
+
+ROOT = Path(__file__).parents[1]
+ORACLES = ROOT / "tests" / "oracles"
+SLEIPNIR = ORACLES / "sleipnir"
+SHARED = ROOT.parent / "shared"
+SMALL = Simulation(genes=420, processes=30, process_sizes=(10, 20), datasets=12, active=0.3, planted=2, seed=5)
+
+
+def shared(path):
+    """A file of the public data, which is read in place because its licences keep it out of the project."""
+    if not (SHARED / path).exists():
+        pytest.skip(f"the public data is not beside the checkout: ../shared/{path}")
+    return SHARED / path
+
+
+def cli(*arguments, ok=True):
+    result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+    assert (result.exit_code == 0) == ok, result.output
+    return result
+
+
+def rows(*arguments):
+    return pd.DataFrame(json.load(io.StringIO(cli(*arguments, "--format", "json").stdout)))
+
+
+def read_dab(path):
+    """A slow, obvious reader of Sleipnir's DAB: the value of each frozenset of two genes."""
+    data = Path(path).read_bytes()
+    at, names = 4, []
+    for _ in range(int.from_bytes(data[:4], "little")):
+        end = next(i for i in range(at, len(data), 2) if data[i : i + 2] == b"\0\0")
+        names.append(data[at:end].decode("utf-16-be"))
+        at = end + 2
+    pairs = [frozenset((a, b)) for i, a in enumerate(names) for b in names[i + 1 :]]
+    values = np.frombuffer(data[at:], "<f4")
+    return {pair: float(value) for pair, value in zip(pairs, values, strict=True) if np.isfinite(value)}
+
+
+def by_pair(frame, column="weight"):
+    found = {frozenset(pair): value for *pair, value in zip(frame.gene_a, frame.gene_b, frame[column], strict=True)}
+    assert len(found) == len(frame), "a pair is repeated"
+    return found
+
+
+def contents(warehouse):
+    """A checksum of every table."""
+    tables = warehouse.sql("SELECT table_name FROM duckdb_tables() ORDER BY 1").table_name
+    return (
+        warehouse.sql(
+            " UNION ALL ".join(f"SELECT '{t}' AS name, sum(hash(x))::VARCHAR AS sum FROM {t} x" for t in tables)
+        )
+        .set_index("name")["sum"]
+        .fillna("")
+        .to_dict()
+    )
+
+
+SYMBOLS = ["ACTB", "BRCA1", "CDK2", "EGFR", "FOS", "GAPDH", "IL6", "JUN", "KRAS", "MYC", "PTEN", "STAT1"]
+
+
+def write(name, content):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def profiles(warehouse, name):
+    """Gene by sample, for a loaded expression dataset."""
+    found = warehouse.sql(
+        "SELECT symbol, profile FROM profile JOIN gene USING (gene_key) JOIN dataset USING (dataset_id) "
+        "WHERE name = ? ORDER BY 1",
+        [name],
+    )
+    return pd.DataFrame(np.stack(found.profile), found.symbol)
+
+
+def losses(warehouse, name):
+    """The number of rows merged or dropped, by reason."""
+    found = warehouse.sql("SELECT reason, n FROM load_report WHERE name = ? AND reason <> ''", [name])
+    return dict(found.to_numpy().tolist())
+
+
+def decisions(warehouse, name):
+    return json.loads(warehouse.sql("SELECT decisions FROM input WHERE name = ?", [name]).iloc[0, 0])
+
+
+def refused(warehouse, kind, *sources, **options):
+    """The message of a load that must fail and change nothing."""
+    before = contents(warehouse)
+    with pytest.raises(InputError) as caught:
+        warehouse.ingest(kind, *sources, **options)
+    assert contents(warehouse) == before
+    return str(caught.value)

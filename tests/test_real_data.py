@@ -1,0 +1,30 @@
+"""The whole path on the public human data."""
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.real
+
+
+def test_gold_standard_has_the_expected_size(human):
+    assert human.sql("SELECT count(*), count(DISTINCT context_id), count(DISTINCT gene_key) FROM context_gene").iloc[
+        0, 1:
+    ].tolist() == [353, 6451]
+    negatives, positives = human.sql("SELECT count(*) AS n FROM standard GROUP BY label ORDER BY label").n
+    assert (round(negatives / 1e6, 1), round(positives / 1e6, 2)) == (8.2, 0.65)
+
+
+def test_flu_selects_response_to_virus_and_links_the_iap_genes(human):
+    assert human.sources("flu").query("coefficient > 0").name.iloc[0] == "response to virus"
+    edges = human.neighbors("flu", ["BIRC2", "BIRC3", "XIAP", "RIPK1", "RIPK3"], 0.3)
+    assert ["BIRC3", "TNFAIP3"] in edges[["gene_a", "gene_b"]].head(10).to_numpy().tolist()
+    assert 0 < edges.known.sum() < len(edges)
+
+
+def test_kernel_and_sql_agree(human):
+    edges = human.sql("FROM edge WHERE network = 'flu' ORDER BY hash(gene_a, gene_b) LIMIT 15")
+    for _, a, b, weight in edges.to_numpy():
+        assert human.sql("SELECT yeti_weight('flu', ?, ?)", [a, b]).iloc[0, 0] == pytest.approx(weight, abs=1e-5)
+    stored = human.sql("FROM source_edge WHERE context = 'response to virus'")
+    found = human.score("source:GO:0009615", stored[["gene_a", "gene_b"]])
+    np.testing.assert_allclose(found.weight, stored.weight, rtol=0, atol=1e-5)
