@@ -23,6 +23,9 @@ Threads = Annotated[
 Memory = Annotated[
     str | None, typer.Option("--memory", help="Memory to stay within, such as 8GB.", rich_help_panel=_PANEL)
 ]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", help="A Dask scheduler's address, for long steps.", rich_help_panel=_PANEL)
+]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Only warnings and errors.", rich_help_panel=_PANEL)]
 Style = Annotated[
     Format | None,
@@ -37,6 +40,7 @@ _SHARED = {
     "db": (Db, None),
     "threads": (Threads, None),
     "memory": (Memory, None),
+    "scheduler": (Scheduler, None),
     "quiet": (Quiet, False),
     "style": (Style, None),
 }
@@ -59,10 +63,14 @@ def _run(
     try:
         with reporting(quiet=shared["quiet"]):
             path = shared["db"] or (default_db and default_db(**own))
-            result = function(Warehouse(path, threads=shared["threads"], memory=shared["memory"]), **own)
+            result = function(
+                Warehouse(path, **{key: shared[key] for key in ("threads", "memory", "scheduler")}), **own
+            )
         if result is not None:
             print_rows(result, shared["style"] or Format.table)
             sys.stdout.flush()
+            if "after" in result.attrs and not shared["quiet"]:
+                print("", printable(result.attrs["after"]), sep="\n", file=sys.stderr)
             if "next" in result.attrs and not shared["quiet"]:
                 print("\nTry next:", *result.attrs["next"], sep="\n  ", file=sys.stderr)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

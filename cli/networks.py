@@ -9,10 +9,12 @@ from typer import Argument, Option
 from yeti_db import Warehouse
 from yeti_db.cli.common import BuildMethod, NetworkName, QueryMethod, command
 from yeti_db.cli.ingest import Decimal, GenesIn, Platform, Scale, Sheet
+from yeti_db.genes.lists import gene_names
 
 app = typer.Typer()
 
 GeneNames = Annotated[list[str] | None, Argument(metavar="GENE...", help="By any known identifier.")]
+Around = Annotated[list[str] | None, Argument(metavar="[GENE]...", help="Only around these genes.")]
 GeneFile = Annotated[Path | None, Option("--genes", help="A file that lists genes.")]
 MinWeight = Annotated[float | None, Option(help="Every edge of at least this weight.")]
 Top = Annotated[int | None, Option(help="At most this many edges for each gene.")]
@@ -22,8 +24,6 @@ StoredWeight = Annotated[float, Option(help="Store edges from this weight up. We
 
 def chosen_genes(names: list[str] | None, file: Path | None) -> list[str]:
     """Those typed, with or without commas, and those of the file."""
-    from yeti_db.warehouse import gene_names
-
     typed = [gene.strip() for name in names or [] for gene in name.split(",") if gene.strip()]
     return typed + (gene_names(file) if file else [])
 

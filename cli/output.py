@@ -60,7 +60,10 @@ def _print_table(frame: pd.DataFrame) -> None:
 
 def print_rows(frame: pd.DataFrame, style: Format) -> None:
     if style is Format.table:
-        _print_table(frame)
+        shown = frame.head(frame.attrs.get("preview", len(frame)))
+        _print_table(shown)
+        if len(shown) < len(frame):
+            print(f"The first {len(shown)} of {len(frame):,} rows; --format tsv prints all.", file=sys.stderr)
     elif style is Format.json:
         names = [str(name) for name in frame.columns]
         rows = zip(*(map(_plain, values.tolist()) for _, values in frame.items()), strict=True)

@@ -1,7 +1,7 @@
 """What can be loaded, and with which options. Manifests, the CLI and Python all come through these."""
 
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -39,7 +39,7 @@ class Entry(BaseModel):
     """A warehouse has one of this kind, named after the kind."""
 
     name: str | None = None
-    sha256: Annotated[str | None, AnyCase] = Field(None, pattern="^[0-9a-f]{64}$")
+    sha256: Annotated[str | None, AnyCase] = Field(default=None, pattern="^[0-9a-f]{64}$")
 
     @property
     def feeds(self) -> str | None:
@@ -94,7 +94,8 @@ class GeneSetsEntry(Entry):
 
 
 class ExpressionEntry(Entry):
-    KIND, FILES = "expression", ("path", "platform", "metadata", "samples")
+    KIND = "expression"
+    FILES: ClassVar[tuple[str, ...]] = ("path", "platform", "metadata", "samples")
     path: Data
     platform: Location | None = None
     scale: Annotated[Literal["counts", "linear", "log"] | None, AnyCase] = None
@@ -129,6 +130,39 @@ class MotifsEntry(Entry):
     pvalue: float = Field(0.001, gt=0, le=0.01)
 
 
+class KnockdownEntry(ExpressionEntry):
+    KIND, FILES = "knockdown", ("path", "platform", "wells", "gene_info", "beads")
+    wells: Data | None = None
+    gene_info: Location | None = None
+    beads: Data | None = None
+    cell_line: str | None = None
+    time: str | float | None = None
+    controls: Annotated[str | None, AnyCase] = None
+    standardized: bool = False
+    form: Annotated[Literal["regression", "two-class", "screen"] | None, AnyCase] = None
+    prior: float | str = 0.0005
+    g: Annotated[Literal["sqrt", "em"] | Annotated[float, Field(gt=0, allow_inf_nan=False)], AnyCase] = "sqrt"
+    mcdc: bool = False
+
+
+class PriorEntry(Entry):
+    KIND, FILES = "prior", ("path", "panels", "binding", "pathways", "genes")
+    path: Data
+    panels: Locations = []
+    binding: Locations = []
+    pathways: Locations = []
+    genes: Location | None = None
+    loaded_binding: list[str] = []
+    loaded_pathways: list[str] = []
+    network: str | None = None
+    rounds: int = Field(10, ge=0, le=100)
+    seed: int = Field(1, ge=0, lt=2**31)
+    genome_size: int = Field(20_000, ge=10)
+    regulators_per_gene: float = Field(2.76, gt=0, lt=10)
+
+
+E = TypeVar("E", bound=Entry)
+
 KINDS: dict[str, type[Entry]] = {
     entry.KIND: entry
     for entry in (
@@ -145,14 +179,19 @@ KINDS: dict[str, type[Entry]] = {
 
 
 def make_entry(kind: str, options: dict[str, Any]) -> Entry:
-    """Options that are None take their defaults."""
     if kind not in KINDS:
         raise InputError(f"{kind!r} is not a kind of input. Choose from: {', '.join(KINDS)}.")
+    return validated(KINDS[kind], options)
+
+
+def validated(entry: type[E], options: dict[str, Any]) -> E:
+    """Options that are None take their defaults."""
     try:
-        return KINDS[kind].model_validate({key: value for key, value in options.items() if value is not None})
+        return entry.model_validate({key: value for key, value in options.items() if value is not None})
     except ValidationError as error:
-        unknown = f"no such option (there are: {', '.join(KINDS[kind].model_fields)})"
+        unknown = f"no such option (there are: {', '.join(entry.model_fields)})"
         faults = {
             e["loc"][0]: unknown if e["type"] == "extra_forbidden" else e["msg"] for e in reversed(error.errors())
         }
-        raise InputError(f"{kind}: " + "; ".join(f"{key}: {fault}" for key, fault in faults.items()) + ".") from None
+        listed = "; ".join(f"{key}: {fault}" for key, fault in faults.items())
+        raise InputError(f"{entry.KIND}: {listed}.") from None

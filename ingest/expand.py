@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from yeti_db.errors import InputError
-from yeti_db.ingest.entries import Entry, ExpressionEntry, InteractionsEntry
+from yeti_db.ingest.entries import E, Entry, ExpressionEntry, InteractionsEntry
 from yeti_db.ingest.files import InputFile, stem
 from yeti_db.ingest.geo import is_geo, platform_of
 from yeti_db.ingest.sources import is_remote, is_url
@@ -90,7 +90,7 @@ class Expander:
             update["labels"] = {row["sample"]: {k: v for k, v in row.items() if k != "sample"} for row in rows}
         return update
 
-    def complete(self, entry: Entry) -> Entry:
+    def complete(self, entry: E) -> E:
         """`entry`, which is for one dataset, with its name, description and companion files."""
         if entry.SINGLE:
             return entry.model_copy(update={"name": entry.KIND})

@@ -72,9 +72,10 @@ def merge_rows(values: Array, ids: list[str], keys: Array, report: Report, *, ad
     return rows[first], np.add.reduceat(values[rows], first) if add and len(rows) else values[rows[first]]
 
 
-def _on_log_scale(
+def on_log_scale(
     label: str, matrix: Matrix, ids: list[str], keys: Array, stated: str | None, report: Report
 ) -> tuple[Array, Array]:
+    """The row that stands for each gene that varies, and its values."""
     scale = stated or matrix.scale or infer_scale(matrix.values)
     report.decisions |= {"scale": scale, "scale_from": "stated" if stated else "inferred"}
     if scale == "counts" and np.nanmin(matrix.values) < 0:
@@ -119,7 +120,7 @@ def read_expression(entry: ExpressionEntry, genes: GeneIndex, *, admit: bool = T
             f"{label}: {len(matrix.columns):,} samples pass the limit of {limits.SAMPLES:,}. "
             "Sum single cells by sample or cluster; if the columns are genes, give --genes-in columns."
         )
-    rows, values = _on_log_scale(label, matrix, ids, keys, entry.scale, report)
+    rows, values = on_log_scale(label, matrix, ids, keys, entry.scale, report)
     (ordered,) = arrays(genes.con, "SELECT gene_key FROM gene ORDER BY upper(gene_id), gene_id")
     order = np.argsort(np.argsort(ordered)[keys[rows]])
     rows, values = rows[order], values[order]

@@ -117,7 +117,7 @@ class InputFile:
         else:
             # Without a name, xopen goes by content: browsers unpack a download and leave its `.gz`.
             with (
-                open(os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb") as raw,
+                os.fdopen(os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb") as raw,
                 xopen(raw, "rb", threads=0) as unpacked,
             ):
                 yield cast(IO[bytes], unpacked)

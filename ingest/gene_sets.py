@@ -20,7 +20,7 @@ from yeti_db.ingest.table import Table, column_name, filled
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.cooccurrence import SET_Z_EDGES, cooccurrence_moments, membership, set_weights
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import insert
+from yeti_db.storage.tables import arrays, insert, scalar
 
 _WEIGHTED = re.compile(r",[-+\d.eE]*$")
 _IDENTIFIER = re.compile(r"[A-Za-z]+:[A-Z]?\d+|[CD]\d{6,}")
@@ -111,6 +111,19 @@ def read_gene_sets(path: str, genes: GeneIndex, report: Report, *, fewest: int =
         report.note(f"{len(empty):,} sets have no gene of this warehouse: {listing(empty, 3)}.")
     report.decisions["sets"] = int((~small).sum())
     return found.where(~small)
+
+
+def is_loaded(con: Connection, name: str) -> bool:
+    """Whether `name` means loaded gene sets rather than a file."""
+    loaded = scalar(con, "SELECT count(*) FROM input WHERE kind = 'gene_sets' AND name = ?", name)
+    return bool(loaded) and not Path(name).is_file()
+
+
+def loaded_sets(con: Connection, name: str) -> GeneSets:
+    own = "JOIN input i USING (input_id) WHERE kind = 'gene_sets' AND i.name = ? ORDER BY set_id"
+    identifiers, names = arrays(con, f"SELECT identifier, s.name FROM gene_set s {own}", name)
+    sets, keys = arrays(con, f"SELECT set_id, gene_key FROM gene_set_member {own}, gene_key", name)
+    return GeneSets(identifiers.tolist(), names.tolist(), sets, keys)
 
 
 def store_sets(con: Connection, input_id: int, role: str, sets: GeneSets, first: int = 0) -> int:

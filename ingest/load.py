@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -112,7 +111,7 @@ def load(db: Database, entries: list[Entry], problems: list[str], *, replace: bo
     entries = expand(entries, problems)
     if not entries:
         raise_together(problems)
-    resume = profiles.Resume(Path(f"{db.path}.resume"))
+    resume = profiles.Resume(db.resume_folder)
     outcomes: dict[str, tuple[str, Report | None]] = {}
     with db.writing(create=True) as con:
         was_fresh = scalar(con, "SELECT count(*) FROM build WHERE NOT stale")

@@ -93,10 +93,10 @@ def map_names(
 
 
 def map_pairs(
-    label: object, first: Sequence[str], second: Sequence[str], genes: GeneIndex, report: Report
+    label: object, first: Sequence[str], second: Sequence[str], genes: GeneIndex, report: Report, *, admit: bool = True
 ) -> tuple[Array, Array, Array]:
     """The rows that join two different genes, and the keys of those genes as the rows have them."""
-    codes, distinct, found = _match_names([*first, *second], genes, report)
+    codes, distinct, found = _match_names([*first, *second], genes, report, admit=admit)
     _require_some(label, distinct, found, genes, 0)
     codes = codes.reshape(2, -1)
     a, b = _keys(found)[codes]

@@ -3,19 +3,17 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import pandas as pd
 
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
-from yeti_db.ingest.entries import Entry
+from yeti_db.ingest.entries import E
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.sources import is_remote
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import digest, insert, insert_row, now
-
-E = TypeVar("E", bound=Entry)
 
 _SHARED_FILES = ("metadata", "samples")
 """These describe many datasets. Each dataset's own rows are among its options, so only those count."""

@@ -2,9 +2,10 @@
 
 import csv
 import re
+import sys
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -159,10 +160,11 @@ class Table:
             rows = ((number, list(map(_text, row))) for number, row in enumerate(cells, 1))
         return (row for row in rows if any(map(str.strip, row[1])))
 
-    def records(self, *required: str) -> pd.DataFrame:
+    def records(self, *required: str, only: Collection[str] | None = None) -> pd.DataFrame:
         """The rows under the first header that has a column for each of `required`, as text.
 
         Each is one name or several joined by `|`. Column names become lower case; the index is the line.
+        `only` names the columns to keep.
         """
         rows = self.rows()
         for _, cells in islice(rows, 50):
@@ -173,14 +175,14 @@ class Table:
             wanted = ", ".join(names.replace("|", " or ") for names in required)
             raise self.error(f"expected a table with a header that has the columns: {wanted}.")
         width, body = len(trimmed(header)), {}
+        kept = [i for i in range(width) if header.index(header[i]) == i and (only is None or header[i] in only)]
         for line, cells in rows:
             if filled(cells) == 1 < width and cells[0].startswith("#"):
                 continue
             if any(map(str.strip, cells[width:])):
                 raise self.error(f"{len(trimmed(cells))} cells under a header of {width}.", line)
-            body[line] = [cell.strip() for cell in cells[:width]] + [""] * (width - len(cells))
-        frame = pd.DataFrame(list(body.values()), index=list(body), columns=header[:width], dtype=object)
-        return frame.loc[:, ~frame.columns.duplicated()]
+            body[line] = tuple(sys.intern(cells[i].strip()) if i < len(cells) else "" for i in kept)
+        return pd.DataFrame(list(body.values()), index=list(body), columns=[header[i] for i in kept], dtype=object)
 
 
 def column_name(cell: str) -> str:

@@ -128,7 +128,9 @@ CREATE TABLE stored_network (
 );
 CREATE TABLE network_source (
     network_id INTEGER NOT NULL, context VARCHAR NOT NULL, name VARCHAR NOT NULL, genes INTEGER NOT NULL,
-    coefficient DOUBLE NOT NULL, standardized DOUBLE NOT NULL, entered_at INTEGER NOT NULL
+    coefficient DOUBLE NOT NULL, standardized DOUBLE NOT NULL, entered_at INTEGER NOT NULL,
+    process_group VARCHAR NOT NULL, -- named after its strongest process
+    members INTEGER[] NOT NULL
 );
 CREATE TABLE lasso_step (
     network_id INTEGER NOT NULL, step INTEGER NOT NULL, context VARCHAR NOT NULL, entered BOOLEAN NOT NULL,
@@ -137,6 +139,49 @@ CREATE TABLE lasso_step (
 );
 CREATE TABLE network_edge (
     network_id INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL, weight DOUBLE NOT NULL, known BOOLEAN NOT NULL
+);
+
+-- Knockdown networks ---------------------------------------------------------------------------------
+
+CREATE TABLE knockdown_gene (network_id INTEGER NOT NULL, position INTEGER NOT NULL, gene_key INTEGER NOT NULL);
+-- z[position] is against the plate's controls, or its median in a screen. `regulator` is NULL for a control.
+CREATE TABLE knockdown_well (
+    network_id INTEGER NOT NULL, well VARCHAR NOT NULL, plate VARCHAR NOT NULL, regulator INTEGER, z FLOAT[] NOT NULL
+);
+-- MCDC's fit to the control wells. The estimates are the mean of the largest cluster.
+CREATE TABLE bead_pair (
+    network_id INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL, clusters INTEGER NOT NULL,
+    bic DOUBLE NOT NULL, swapped_wells VARCHAR[] NOT NULL, estimate_a DOUBLE NOT NULL, estimate_b DOUBLE NOT NULL
+);
+CREATE TABLE regulation_edge (
+    network_id INTEGER NOT NULL, regulator INTEGER NOT NULL, target INTEGER NOT NULL,
+    wells INTEGER NOT NULL,
+    effect FLOAT NOT NULL,          -- above 0 if the regulator activates the target
+    prior_log_odds DOUBLE NOT NULL,
+    log_bayes_factor DOUBLE NOT NULL,
+    uncorrected DOUBLE,             -- the log Bayes factor without MCDC, if MCDC was used
+    known BOOLEAN NOT NULL          -- among the prior's known pairs
+);
+CREATE TABLE assessment (
+    network_id INTEGER NOT NULL, reference VARCHAR NOT NULL, combination VARCHAR NOT NULL, cutoff DOUBLE NOT NULL,
+    tp BIGINT NOT NULL, fn BIGINT NOT NULL, fp BIGINT NOT NULL, tn BIGINT NOT NULL,
+    pvalue DOUBLE NOT NULL, precision DOUBLE, auprc DOUBLE NOT NULL, auroc DOUBLE NOT NULL
+);
+-- A supervised prior is a load. It keeps its own copy of what its features are computed from.
+CREATE TABLE prior_feature (
+    input_id INTEGER NOT NULL, feature VARCHAR NOT NULL,
+    kind VARCHAR NOT NULL,          -- correlation, shared, binding or network
+    coefficient DOUBLE
+);
+CREATE TABLE prior_profile (input_id INTEGER NOT NULL, feature VARCHAR NOT NULL, gene_key INTEGER NOT NULL, profile FLOAT[] NOT NULL);
+-- For binding, `set_id` is the key of the gene that binds.
+CREATE TABLE prior_member (input_id INTEGER NOT NULL, feature VARCHAR NOT NULL, set_id INTEGER NOT NULL, gene_key INTEGER NOT NULL);
+CREATE TABLE prior_pair (
+    input_id INTEGER NOT NULL, regulator INTEGER NOT NULL, target INTEGER NOT NULL, label UTINYINT NOT NULL,
+    features MAP(VARCHAR, DOUBLE) NOT NULL
+);
+CREATE TABLE prior_score (
+    input_id INTEGER NOT NULL, learner VARCHAR NOT NULL, auroc DOUBLE NOT NULL, auroc_sd DOUBLE, auroc_by_regulator DOUBLE
 );
 
 -- Rewritten over the tables of state_column whenever they change.

@@ -60,6 +60,42 @@ COMMENT ON COLUMN edge.gene_a IS 'Symbol of one gene.';
 COMMENT ON COLUMN edge.gene_b IS 'Symbol of the other gene.';
 COMMENT ON COLUMN edge.weight IS 'Strength of the functional interaction, from 0 to 1.';
 
+CREATE OR REPLACE VIEW regulation_detail AS
+SELECT n.name AS network, r.symbol AS regulator, t.symbol AS target,
+       1 / (1 + exp(least(-(prior_log_odds + log_bayes_factor), 700))) AS posterior,
+       CASE WHEN effect > 0 THEN 'activates' ELSE 'represses' END AS direction,
+       prior_log_odds + log_bayes_factor AS log_odds, 1 / (1 + exp(-prior_log_odds)) AS prior, wells
+FROM regulation_edge e JOIN stored_network n USING (network_id)
+JOIN gene r ON r.gene_key = e.regulator JOIN gene t ON t.gene_key = e.target;
+COMMENT ON VIEW regulation_detail IS 'The view regulation, with more about each edge.';
+COMMENT ON COLUMN regulation_detail.network IS 'Name of the knockdown network.';
+COMMENT ON COLUMN regulation_detail.regulator IS 'Symbol of the gene that was knocked down.';
+COMMENT ON COLUMN regulation_detail.target IS 'Symbol of the measured gene.';
+COMMENT ON COLUMN regulation_detail.posterior IS 'Probability that the regulator regulates the target.';
+COMMENT ON COLUMN regulation_detail.direction IS 'activates if the target falls with the regulator, else represses.';
+COMMENT ON COLUMN regulation_detail.log_odds IS 'Of the posterior. Rank by this, as posteriors tie at 1.';
+COMMENT ON COLUMN regulation_detail.prior IS 'Probability before the knockdown data.';
+COMMENT ON COLUMN regulation_detail.wells IS 'Wells in which the regulator was knocked down and the target has a value.';
+
+CREATE OR REPLACE VIEW regulation AS SELECT network, regulator, target, posterior FROM regulation_detail;
+COMMENT ON VIEW regulation IS 'Every directed edge of the knockdown networks.';
+COMMENT ON COLUMN regulation.network IS 'Name of the knockdown network.';
+COMMENT ON COLUMN regulation.regulator IS 'Symbol of the gene that was knocked down.';
+COMMENT ON COLUMN regulation.target IS 'Symbol of the measured gene.';
+COMMENT ON COLUMN regulation.posterior IS 'Probability that the regulator regulates the target.';
+
+CREATE OR REPLACE VIEW zscore AS
+SELECT n.name AS network, w.well, w.plate, r.symbol AS knockdown, g.symbol AS gene, nullif(w.z[k.position], 'NaN') AS z
+FROM knockdown_well w JOIN stored_network n USING (network_id) JOIN knockdown_gene k USING (network_id)
+JOIN gene g USING (gene_key) LEFT JOIN gene r ON r.gene_key = w.regulator;
+COMMENT ON VIEW zscore IS 'The standardized wells behind each knockdown network.';
+COMMENT ON COLUMN zscore.network IS 'Name of the knockdown network.';
+COMMENT ON COLUMN zscore.well IS 'Name of the well.';
+COMMENT ON COLUMN zscore.plate IS 'Name of its plate.';
+COMMENT ON COLUMN zscore.knockdown IS 'Symbol of the gene knocked down in it; NULL for a control.';
+COMMENT ON COLUMN zscore.gene IS 'Symbol of the measured gene.';
+COMMENT ON COLUMN zscore.z IS 'Against the controls of the plate; in the screen form, against its median.';
+
 CREATE OR REPLACE VIEW network AS
 SELECT n.name, n.kind, n.method,
        n.build_key IS NOT NULL AND n.build_key NOT IN (SELECT build_key FROM build WHERE NOT stale) AS stale,

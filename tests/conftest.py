@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import SMALL, shared
+from support import PLATES, SMALL, shared
 
 from yeti_db import Warehouse
 
@@ -11,6 +11,7 @@ def _isolated(tmp_path, monkeypatch):
     """No test touches the user's files or any host but its own."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("YETI_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("YETI_GRAPH_HOME", str(tmp_path / "graph"))
     monkeypatch.setenv("YETI_MIRROR", "unset://mirror")
     for name in ("YETI_DB", "NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD"):
         monkeypatch.delenv(name, raising=False)
@@ -24,11 +25,13 @@ def simulated(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def built(simulated, tmp_path_factory):
-    """Built, with the analysis `mine`. Tests only read it."""
+    """Built, with the analysis `mine` and the knockdown network `kd`. Tests only read it."""
     warehouse = Warehouse(tmp_path_factory.mktemp("built") / "built.duckdb")
     warehouse.ingest("manifest", simulated / "manifest.toml")
     warehouse.build()
     warehouse.analyze(simulated / "my_dataset.tsv", "mine")
+    PLATES.write(simulated / "knockdowns")
+    warehouse.knockdown.infer(simulated / "knockdowns/plates.tsv", simulated / "knockdowns/wells.tsv", "kd")
     return warehouse
 
 

@@ -2,6 +2,8 @@
 
 import io
 import json
+import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +14,13 @@ from typer.testing import CliRunner
 from yeti_db import InputError
 from yeti_db.cli.main import app
 from yeti_db.simulation.compendium import Simulation
+from yeti_db.simulation.knockdowns import Plates
 
 ROOT = Path(__file__).parents[1]
 ORACLES = ROOT / "tests" / "oracles"
 SLEIPNIR = ORACLES / "sleipnir"
 SHARED = ROOT.parent / "shared"
+PLATES = Plates()
 SMALL = Simulation(genes=420, processes=30, process_sizes=(10, 20), datasets=12, active=0.3, planted=2, seed=5)
 
 
@@ -104,3 +108,22 @@ def refused(warehouse, kind, *sources, **options):
         warehouse.ingest(kind, *sources, **options)
     assert contents(warehouse) == before
     return str(caught.value)
+
+
+@contextmanager
+def browser_page(origin="file:"):
+    """A page in headless Chromium that can reach only `origin`. `page.faults` lists errors and other requests."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
+        page.faults = []
+        page.on("pageerror", lambda error: page.faults.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and page.faults.append(message.text))
+        page.route(
+            lambda url: not url.startswith(origin), lambda route: (page.faults.append(route.request.url), route.abort())
+        )
+        yield page

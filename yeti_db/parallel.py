@@ -1,48 +1,129 @@
-"""One thread budget for DuckDB, BLAS and the kernels."""
+"""One budget of threads and memory for DuckDB, BLAS and the kernels, and the Dask cluster if there is one."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, TypeVar
+
+from yeti_db.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")
+S = TypeVar("S")
 
-threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+@dataclass(frozen=True)
+class Resources:
+    """`memory` is in bytes; `scheduler` is the address of a Dask scheduler."""
+
+    threads: int | None = None
+    memory: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and not 1 <= self.threads <= 1024:
+            raise InputError("The number of threads must be from 1 to 1,024.")
+
+
+def parse_memory(text: str) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) *([MGT])(I?)B?", text.strip().upper())
+    if not found:
+        raise InputError(f"{text!r} is not an amount of memory. Write it like 8GB.")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** (2 + "MGT".index(found[2])))
+
+
+_resources: ContextVar[Resources | None] = ContextVar("resources", default=None)
+
+
+def resources() -> Resources:
+    return _resources.get() or Resources()
+
+
+@contextmanager
+def using(chosen: Resources) -> Iterator[None]:
+    token = _resources.set(chosen)
+    try:
+        with _blas(chosen.threads) if chosen.threads else nullcontext():
+            yield
+    finally:
+        _resources.reset(token)
 
 
 def thread_count() -> int:
     """The threads asked for, else the cores that this process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return threads.get() or cores or 1
+    return resources().threads or cores or 1
+
+
+def memory_share(share: float) -> int:
+    """That share of the memory asked for, else of 8 GB or 2 GB a thread, as far as the machine has it."""
+    import psutil
+
+    usual = min(max(8e9, 2e9 * thread_count()), 0.9 * psutil.virtual_memory().total)
+    return int(share * (resources().memory or usual))
 
 
 @cache
 def _thread_pools() -> Any:
+    import numpy  # noqa: F401  # so that its BLAS is among the libraries found
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
+def _blas(threads: int) -> Any:
+    return _thread_pools().limit(limits=threads, user_api="blas")
+
+
 def serial_blas() -> Any:
     """A context in which BLAS uses one thread, so that its rounding does not depend on the thread count."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    return _blas(1)
+
+
+def in_order(submit: Callable[[T], Any], jobs: Iterable[T], ahead: int) -> Iterator[Any]:
+    """The results of the futures that `submit` makes, in job order, with only `ahead` jobs in flight."""
+    pending: deque[Any] = deque()
+    for job in jobs:
+        pending.append(submit(job))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def alone(work: Callable[..., R], *arguments: Any) -> R:
+    """Run one job among others, so without threads of its own."""
+    token = _resources.set(Resources(1))
+    try:
+        return work(*arguments)
+    finally:
+        _resources.reset(token)
 
 
 def ordered_map(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
-    """Run `work` on threads and yield its results in job order, with only a few jobs in flight."""
+    """Run `work` on threads and yield its results in job order."""
     workers = thread_count()
-    pending: deque[Future[R]] = deque()
+    if workers == 1:
+        with serial_blas():
+            yield from map(work, jobs)
+        return
     with serial_blas(), ThreadPoolExecutor(workers) as pool:
-        for job in jobs:
-            pending.append(pool.submit(work, job))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from in_order(partial(pool.submit, alone, work), jobs, 2 * workers)
+
+
+def spread(work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:
+    """As `ordered_map` of `work(shared, job)`, but on the cluster if there is one. Only arrays travel."""
+    if address := resources().scheduler:
+        from yeti_db.cluster import cluster_map
+
+        return cluster_map(address, work, shared, jobs)
+    return ordered_map(partial(work, shared), jobs)
 
 
 def spans(stop: int, size: int, start: int = 0) -> list[slice]:

@@ -6,52 +6,42 @@ Each method imports what it needs, so that a quick query does not wait for the n
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from yeti_db import parallel
 from yeti_db.errors import InputError, raise_together
-from yeti_db.storage.database import Connection, Database
+from yeti_db.genes.lists import gene_names
+from yeti_db.graph.commands import Graph
+from yeti_db.knockdown.commands import Knockdown
+from yeti_db.parallel import Resources, parse_memory
+from yeti_db.session import Session
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from yeti_db.genes.lists import Genes
     from yeti_db.ingest.table import Source
-
-    Genes = str | Path | Sequence[str] | pd.Series[Any] | pd.DataFrame
-
-
-def gene_names(genes: Genes) -> list[str]:
-    """A path or frame is read as a list of genes; a string is one gene."""
-    import pandas as pd
-
-    from yeti_db.ingest.lists import read_names
-
-    if isinstance(genes, Path | pd.DataFrame):
-        return read_names(genes)
-    names = [genes] if isinstance(genes, str) else [str(gene) for gene in genes]
-    if not names:
-        raise InputError("Give at least one gene.")
-    return names
 
 
 class Warehouse:
     """A warehouse file: `path`, else `$YETI_DB`, else `yeti.duckdb`. It is open only while a method runs.
 
-    `threads` bounds DuckDB, BLAS and the kernels together; `memory`, such as `"8GB"`, bounds DuckDB.
-    Notes go to the logger `yeti_db`. Expected failures raise `YetiError` and change nothing.
+    `threads` and `memory`, such as `"8GB"`, bound DuckDB, BLAS and the kernels together. `scheduler` is the
+    address of a Dask scheduler. Notes go to the logger `yeti_db`. Expected failures raise `YetiError`.
     """
 
     def __init__(
-        self, path: str | Path | None = None, *, threads: int | None = None, memory: str | None = None
+        self,
+        path: str | Path | None = None,
+        *,
+        threads: int | None = None,
+        memory: str | None = None,
+        scheduler: str | None = None,
     ) -> None:
-        if threads is not None and not 1 <= threads <= 1024:
-            raise InputError("The number of threads must be from 1 to 1,024.")
         self.path = Path(path or os.environ.get("YETI_DB") or "yeti.duckdb").expanduser()
-        self.threads = threads
-        self._db = Database(self.path, memory)
+        self._session = Session(self.path, Resources(threads, parse_memory(memory) if memory else None, scheduler))
+        self.graph, self.knockdown = Graph(self._session), Knockdown(self._session)
 
     def __repr__(self) -> str:
         return f"Warehouse({str(self.path)!r})"
@@ -61,24 +51,6 @@ class Warehouse:
 
     def __exit__(self, *_: object) -> None:
         """There is nothing to close."""
-
-    @contextmanager
-    def _session(self) -> Iterator[Database]:
-        token = parallel.threads.set(self.threads)
-        try:
-            yield self._db
-        finally:
-            parallel.threads.reset(token)
-
-    @contextmanager
-    def _reading(self) -> Iterator[Connection]:
-        with self._session() as db, db.reading() as con:
-            yield con
-
-    @contextmanager
-    def _writing(self) -> Iterator[Connection]:
-        with self._session() as db, db.writing() as con:
-            yield con
 
     def ingest(self, kind: str, *sources: Source, replace: bool = False, **options: Any) -> pd.DataFrame:
         """Load files, URLs, accessions or frames, and return what became of their rows.
@@ -98,7 +70,7 @@ class Warehouse:
             entries = [entry for source in sources for entry in read_manifest(str(source), problems)]
         else:
             entries = entries_for(kind.replace("-", "_"), sources, options)
-        with self._session() as db:
+        with self._session.working() as db:
             return load(db, entries, problems, replace=replace or kind == "manifest")
 
     def fetch(self, *sources: str, refresh: bool = False, to: str | Path | None = None) -> pd.DataFrame:
@@ -115,7 +87,7 @@ class Warehouse:
         from yeti_db.training.build import build
         from yeti_db.upkeep.status import overview
 
-        with self._writing() as con:
+        with self._session.writing() as con:
             build(con, method, regularize, generic)
             return overview(con).query("state != 'loaded'").reset_index(drop=True)
 
@@ -129,7 +101,7 @@ class Warehouse:
         if genes is None and not clear:
             raise InputError("Give --genes FILE, or --clear.")
         names = None if genes is None else gene_names(Path(genes) if isinstance(genes, str) else genes)
-        with self._reading() if dry_run else self._writing() as con:
+        with self._session.reading() if dry_run else self._session.writing() as con:
             if clear and not dry_run:
                 materialize.clear(con)
             if names is None:
@@ -166,7 +138,7 @@ class Warehouse:
                 f"{', '.join(str(getattr(e, 'path', '')) for e in entries[:8])}."
             )
         (entry,) = (entry for entry in entries if isinstance(entry, ExpressionEntry))
-        with self._session() as db:
+        with self._session.working() as db:
             analyze(db, entry, str(entry.name), method, keep)
         return self.sources(str(entry.name))
 
@@ -183,7 +155,7 @@ class Warehouse:
         from yeti_db.networks.analysis import store
         from yeti_db.networks.stored import Keep
 
-        with self._session() as db:
+        with self._session.working() as db:
             name = store(db, network, method, Keep(min_weight, per_gene, max_edges))
         status = self.status()
         return status[(status.name == name) & (status.state == "fresh")].reset_index(drop=True)
@@ -193,7 +165,7 @@ class Warehouse:
         from yeti_db.networks.names import find_network
         from yeti_db.networks.sources import sources
 
-        with self._reading() as con:
+        with self._session.reading() as con:
             return sources(con, find_network(con, name))
 
     def neighbors(
@@ -214,7 +186,7 @@ class Warehouse:
         from yeti_db.networks.names import find_network
         from yeti_db.networks.neighbors import neighborhood, with_symbols
 
-        with self._reading() as con:
+        with self._session.reading() as con:
             found, keys = find_network(con, network, method), GeneIndex(con).require(gene_names(genes))
             return with_symbols(con, neighborhood(con, found, keys, min_weight, top, among=among))
 
@@ -228,7 +200,7 @@ class Warehouse:
         from yeti_db.networks.pairs import score
 
         source = pairs if isinstance(pairs, str | Path | pd.DataFrame) else pd.DataFrame(list(pairs))
-        with self._reading() as con:
+        with self._session.reading() as con:
             return score(con, find_network(con, network, method), source, lenient=lenient)
 
     def explain(self, network: str, gene_a: str, gene_b: str, method: str | None = None) -> pd.DataFrame:
@@ -237,7 +209,7 @@ class Warehouse:
         from yeti_db.networks.explain import explain
         from yeti_db.networks.names import find_network
 
-        with self._reading() as con:
+        with self._session.reading() as con:
             a, b = GeneIndex(con).require([str(gene_a), str(gene_b)]).tolist()
             return explain(con, find_network(con, network, method), a, b)
 
@@ -245,14 +217,14 @@ class Warehouse:
         """Run SQL, read-only unless `write`. `parameters` are bound to `?` or `$name`."""
         from yeti_db.upkeep import sql
 
-        with self._writing() if write else self._reading() as con:
+        with self._session.writing() if write else self._session.reading() as con:
             return sql.query(con, query, parameters, write=write)
 
     def status(self, name: str | None = None) -> pd.DataFrame:
         """Every load, build and network; or all that is recorded about the one called `name`."""
         from yeti_db.upkeep.status import details, overview
 
-        with self._reading() as con:
+        with self._session.reading() as con:
             return overview(con) if name is None else details(con, name)
 
     def remove(self, name: str, kind: str | None = None) -> pd.DataFrame:
@@ -261,7 +233,7 @@ class Warehouse:
 
         from yeti_db.upkeep.remove import remove
 
-        with self._writing() as con:
+        with self._session.writing() as con:
             return pd.DataFrame({"removed": [name], "kind": [remove(con, name, kind)]})
 
     def demo(self, folder: str | Path = "yeti-demo", seed: int = 1) -> pd.DataFrame:

@@ -93,6 +93,7 @@ def test_views_have_the_published_columns_each_with_a_comment(built):
         "bin_count": "context dataset label bin n",
         "likelihood": "context dataset label bin probability",
         "source_edge": "context gene_a gene_b weight",
+        "regulation": "network regulator target posterior",
         "edge": "network gene_a gene_b weight",
     }
     for view, names in expected.items():

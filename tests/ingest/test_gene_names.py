@@ -7,6 +7,7 @@ from support import SYMBOLS, losses, profiles, write
 
 from yeti_db import InputError
 from yeti_db.genes.index import GeneIndex
+from yeti_db.storage.database import Database
 
 
 def load(wh, names):
@@ -58,5 +59,8 @@ def test_mouse_symbols_get_a_warning(wh, frame, caplog):
 
 
 def test_an_unknown_gene_in_a_query_gets_suggestions(wh):
-    with wh._reading() as con, pytest.raises(InputError, match=r"(?s)Did you mean BRCA1.*SEPTIN2, SEPTIN6"):
+    with (
+        Database(wh.path).reading() as con,
+        pytest.raises(InputError, match=r"(?s)Did you mean BRCA1.*SEPTIN2, SEPTIN6"),
+    ):
         GeneIndex(con).require(["BRAC1", "SEPT2"])

@@ -140,3 +140,9 @@ class GeneIndex:
 def symbols(con: Connection) -> Array:
     """Every gene's symbol, indexed by its key."""
     return arrays(con, "SELECT symbol FROM gene ORDER BY gene_key")[0]
+
+
+def distinct_symbols(con: Connection) -> Array:
+    """As `symbols`, for files and graphs that key genes by name: a symbol's later bearers get their ID added."""
+    first = "row_number() OVER (PARTITION BY symbol ORDER BY in_scope DESC, gene_key) = 1"
+    return arrays(con, f"SELECT if({first}, symbol, symbol || ' (' || gene_id || ')') FROM gene ORDER BY gene_key")[0]

@@ -10,14 +10,16 @@ from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.expression import read_expression, store_study
 from yeti_db.ingest.provenance import provenance
+from yeti_db.methods.cooccurrence import membership
+from yeti_db.methods.grouping import group_processes
 from yeti_db.methods.selection import Selection
-from yeti_db.networks.names import Network, check_name, find_network
+from yeti_db.methods.standard import overlap_pvalues
+from yeti_db.networks.names import Network, check_name, claim_name, find_network, replaced_id
 from yeti_db.networks.scoring import load_scorer, network_genes
 from yeti_db.networks.selection import select
 from yeti_db.networks.stored import Keep, add_network, save_edges, sweep_network
-from yeti_db.progress import log
 from yeti_db.storage.database import Connection, Database
-from yeti_db.storage.tables import arrays, delete_owned, insert, next_id, scalar
+from yeti_db.storage.tables import arrays, insert
 from yeti_db.training.builds import fresh_build_key
 
 PATIENCE = 600.0
@@ -27,7 +29,13 @@ PATIENCE = 600.0
 def _save_selection(con: Connection, network_id: int, selection: Selection) -> None:
     identifiers, names, genes = arrays(con, "SELECT identifier, name, genes FROM context ORDER BY context_id")
     chosen = selection.selected
+    contexts, members = arrays(con, "SELECT context_id - 1, gene_key FROM context_gene ORDER BY ALL")
+    sets = membership(contexts, np.unique(members, return_inverse=True)[1])[chosen]
+    overlaps, pvalues = overlap_pvalues(sets), np.ones((len(chosen), len(chosen)))
+    pvalues[overlaps.row, overlaps.col] = overlaps.data
     sources = {
+        "process_group": names[chosen][group_processes(pvalues, (selection.coefficients * selection.scales)[chosen])],
+        "members": [members[contexts == j] for j in chosen],
         "context": identifiers[chosen],
         "name": names[chosen],
         "genes": genes[chosen],
@@ -50,13 +58,6 @@ def _save_selection(con: Connection, network_id: int, selection: Selection) -> N
     insert(con, "lasso_step", steps, network_id=network_id)
 
 
-def _replaced_id(con: Connection, name: str) -> int | None:
-    if scalar(con, "SELECT kind FROM stored_network WHERE name = ?", name) not in (None, "yeti"):
-        raise InputError(f"{name} is the name of another kind of network. Choose another, or remove that one.")
-    found: int | None = scalar(con, "SELECT network_id FROM stored_network WHERE name = ?", name)
-    return found
-
-
 def _same_build(con: Connection, method: str, build_key: str) -> None:
     if fresh_build_key(con, method) != build_key:
         raise StaleError("The warehouse was rebuilt while this ran, so nothing was saved. Run it again.")
@@ -67,7 +68,7 @@ def analyze(db: Database, entry: ExpressionEntry, name: str, method: str, keep: 
     check_name(name)
     with db.reading() as con:
         build_key = fresh_build_key(con, method)
-        _replaced_id(con, name)
+        replaced_id(con, name, "yeti")
         genes = GeneIndex(con)
         source = provenance(entry, genes)
         data = read_expression(source.entry, genes, admit=False)
@@ -90,10 +91,7 @@ def analyze(db: Database, entry: ExpressionEntry, name: str, method: str, keep: 
     edges = sweep_network(scorer, keys, keep) if scorer and keep else None
     with db.writing(patience=PATIENCE) as con:
         _same_build(con, method, build_key)
-        if old := _replaced_id(con, name):
-            log.info("This replaces the earlier analysis called %s.", name)
-            delete_owned(con, old)
-        network_id = next_id(con)
+        network_id = claim_name(con, name, "yeti")
         source.record(con, network_id, "analysis", name, data.report, feeds=None)
         store_study(con, network_id, data.study)
         add_network(con, network, network_id, summary)
@@ -106,7 +104,7 @@ def store(db: Database, name: str, method: str | None, keep: Keep) -> str:
     """Sweep a network that exists by name, and keep its edges in place of those that it had."""
     with db.reading() as con:
         network, keys = find_network(con, name, method), network_genes(con)
-        if network.kind == "knockdown":
+        if network.directed:
             raise InputError(f"{name} is a knockdown network; all its edges are stored already.")
         scorer = load_scorer(con, network, keys)
         build_key = fresh_build_key(con, network.method)

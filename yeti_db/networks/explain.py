@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from yeti_db.errors import InputError
+from yeti_db.knockdown.queries import regulation_parts
 from yeti_db.methods.shares import context_shares
 from yeti_db.networks.names import Network
 from yeti_db.storage.database import Connection
@@ -15,6 +16,11 @@ def explain(con: Connection, network: Network, a: int, b: int) -> pd.DataFrame:
     network.require_fresh()
     if a == b:
         raise InputError("A gene has no edge with itself. Give two different genes.")
+    rows = regulation_parts(con, network, a, b) if network.directed else _dataset_parts(con, network, a, b)
+    return rows.assign(weight=np.exp(-np.logaddexp(0, -rows.log_odds.cumsum())))
+
+
+def _dataset_parts(con: Connection, network: Network, a: int, b: int) -> pd.DataFrame:
     states = con.execute("FROM key_states(?, ?) ORDER BY dataset", [a, b]).df()
     chosen = "method = $1 AND context_id IN (SELECT unnest($2))"
     (prior,) = arrays(
@@ -37,5 +43,4 @@ def explain(con: Connection, network: Network, a: int, b: int) -> pd.DataFrame:
     )
     rows = rows.iloc[np.argsort(-np.abs(rows.log_odds.to_numpy()), kind="stable")]
     rows = pd.concat([pd.DataFrame({"dataset": ["(prior)"], "log_odds": [prior @ shares]}), rows], ignore_index=True)
-    weight = np.exp(-np.logaddexp(0, -rows.log_odds.cumsum()))
-    return rows[["dataset", "score", "bin", "log_odds"]].assign(weight=weight)
+    return rows[["dataset", "score", "bin", "log_odds"]]

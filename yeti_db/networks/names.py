@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from yeti_db.errors import InputError, StaleError
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import column
+from yeti_db.storage.tables import column, delete_owned, next_id, scalar
 from yeti_db.training.builds import fresh_build_key
 
 
@@ -23,6 +23,10 @@ class Network:
     complete_from: float | None = None
     per_gene: int = 0
     stale: bool = False
+
+    @property
+    def directed(self) -> bool:
+        return self.kind == "knockdown"
 
     def holds(self, min_weight: float) -> bool:
         """Whether every edge from `min_weight` up is stored."""
@@ -46,6 +50,22 @@ def check_name(name: str) -> None:
         raise InputError("A name needs 1 to 200 characters, with no tabs or line breaks.")
     if re.fullmatch(r"generic(@.*)?|source:.*", name, re.IGNORECASE):
         raise InputError(f"The name {name!r} is kept for the built networks. Choose another.")
+
+
+def replaced_id(con: Connection, name: str, kind: str) -> int | None:
+    """The network that a new one of this name and kind would replace."""
+    if scalar(con, "SELECT kind FROM stored_network WHERE name = ?", name) not in (None, kind):
+        raise InputError(f"{name} is the name of another kind of network. Choose another, or remove that one.")
+    found: int | None = scalar(con, "SELECT network_id FROM stored_network WHERE name = ?", name)
+    return found
+
+
+def claim_name(con: Connection, name: str, kind: str) -> int:
+    """The ID for a new network, which takes the place of an earlier one of its name."""
+    if old := replaced_id(con, name, kind):
+        log.info("This replaces the earlier network called %s.", name)
+        delete_owned(con, old)
+    return next_id(con)
 
 
 def suggestion(name: str, known: list[str]) -> str:
@@ -90,7 +110,7 @@ def find_network(con: Connection, name: str, method: str | None = None) -> Netwo
     if not stored:
         hint = suggestion(name, ["generic", *column(con, "SELECT name FROM stored_network")])
         raise InputError(f"No network is called {name!r}.{hint} `yeti-db status` lists them.")
-    if method not in (None, stored[5]):
+    if method not in (None, stored[5]) and stored[4] != "knockdown":
         raise InputError(f"{name} was made with the method {stored[5]}, not {method}. Leave out --method.")
     context_ids = column(
         con,

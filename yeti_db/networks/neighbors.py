@@ -11,13 +11,37 @@ from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, lent, run
 
-DEFAULT_TOP = 20
+DEFAULT_TOP, UNLIMITED = 20, 2**31
 MAX_EDGES = 50_000_000
 
 
 def check_cuts(min_weight: float | None, top: int | None) -> None:
     if not (0 <= (min_weight or 0) <= 1 and (top is None or top >= 1)):
         raise InputError("The least weight must be from 0 to 1, and the number of top edges 1 or more.")
+
+
+def edges_per_gene(min_weight: float | None, top: int | None) -> int:
+    return min(top or (DEFAULT_TOP if min_weight is None else UNLIMITED), UNLIMITED)
+
+
+def genes_of(con: Connection, network: Network) -> Array:
+    """The keys of the genes that a network spans, ascending."""
+    if not network.directed:
+        return arrays(con, "SELECT gene_key FROM network_gene ORDER BY ALL")[0]
+    ends = "SELECT DISTINCT unnest([regulator, target]) FROM regulation_edge WHERE network_id = ? ORDER BY 1"
+    return arrays(con, ends, network.network_id)[0]
+
+
+def stored_edges(con: Connection, network: Network) -> str:
+    """The name of a temporary table of gene_a, gene_b, weight and known; for knockdowns also direction."""
+    create = "CREATE OR REPLACE TEMP TABLE stored AS"
+    if network.directed:
+        run(con, "regulation_edges", create, network_id=network.network_id)
+    else:
+        con.execute(
+            f"{create} SELECT * EXCLUDE network_id FROM network_edge WHERE network_id = ?", [network.network_id]
+        )
+    return "stored"
 
 
 def _edges(
@@ -44,9 +68,12 @@ def _edges(
 def neighborhood(
     con: Connection, network: Network, keys: Array, min_weight: float | None, top: int | None, *, among: bool
 ) -> pd.DataFrame:
-    """Edges between gene keys, strongest first. `gene_a` is the gene asked for, the earlier one if both were."""
+    """Edges between gene keys, strongest first.
+
+    `gene_a` is the gene asked for, the earlier one if both were; in a knockdown network it is the regulator.
+    """
     check_cuts(min_weight, top)
-    (everyone,) = arrays(con, "SELECT gene_key FROM network_gene ORDER BY ALL")
+    everyone = genes_of(con, network)
     keys = pd.unique(keys)
     if len(absent := keys[~np.isin(keys, everyone)]):
         message = f"No dataset covers {', '.join(symbols(con)[absent])}, so there are no edges to show."
@@ -54,14 +81,16 @@ def neighborhood(
             raise InputError(message)
         log.warning(message)
         keys = keys[np.isin(keys, everyone)]
-    unlimited = 2**31
-    top = min(top or (DEFAULT_TOP if min_weight is None else unlimited), unlimited)
+    top = edges_per_gene(min_weight, top)
+    if network.directed:
+        table, genes = stored_edges(con, network), keys.tolist()
+        return run(con, "edges_around", edges=table, genes=genes, min_weight=min_weight, top=top, among=among).df()
     edges = _edges(con, network, keys, everyone, min_weight or 0.0, top)
     edges = edges.iloc[np.argsort(pd.Index(keys).get_indexer(pd.Index(edges.gene_a)), kind="stable")]
     others = np.setdiff1d(edges.gene_b, keys)
     if among and len(others) > 1:
         least = edges.weight.min() if min_weight is None else min_weight
-        between = _edges(con, network, others, others, least, unlimited)
+        between = _edges(con, network, others, others, least, UNLIMITED)
         edges = pd.concat([edges, between[between.gene_a < between.gene_b]])
     pairs = pd.DataFrame(np.sort(edges[["gene_a", "gene_b"]].to_numpy(), axis=1))
     edges = edges[~pairs.duplicated().to_numpy()]

@@ -6,6 +6,7 @@ import pandas as pd
 from yeti_db.genes.index import GeneIndex, symbols
 from yeti_db.ingest.lists import read_pairs
 from yeti_db.ingest.table import Source, Table
+from yeti_db.knockdown.queries import directed_weights
 from yeti_db.networks.names import Network
 from yeti_db.networks.scoring import pair_weights
 from yeti_db.progress import log
@@ -32,6 +33,7 @@ def score(con: Connection, network: Network, source: Source, *, lenient: bool) -
         log.warning("%s and have no weight. The first: %s", count, cause)
     weights = np.full(len(usable), np.nan)
     if usable.any():
-        weights[usable] = pair_weights(con, network, a[usable], b[usable])
+        weigh = directed_weights if network.directed else pair_weights
+        weights[usable] = weigh(con, network, a[usable], b[usable])
     shown = np.where(keys >= 0, symbols(con)[keys], distinct)
     return pd.DataFrame({"gene_a": shown[codes[0]], "gene_b": shown[codes[1]], "weight": weights})

@@ -23,7 +23,8 @@ def sources(con: Connection, network: Network) -> pd.DataFrame:
         raise InputError(f"{network.name} is not an analysis, so it has no selected processes.")
     network.warn_if_stale()
     found = con.execute(
-        "SELECT context, name, coefficient, standardized, genes, entered_at FROM network_source "
+        'SELECT context, name, coefficient, standardized, genes, entered_at, process_group AS "group" '
+        "FROM network_source "
         "WHERE network_id = ? ORDER BY coefficient DESC, context",
         [network.network_id],
     ).df()

@@ -34,7 +34,7 @@ class Simulation:
 
     @property
     def symbols(self) -> Array:
-        return np.array([f"SIM{i + 1:05d}" for i in range(self.genes)])
+        return symbols(self.genes)
 
     def members(self) -> list[Array]:
         """Each process's genes. Sizes are spread evenly on a log scale."""
@@ -111,6 +111,10 @@ class Simulation:
         write_matrix(self.user_dataset(), folder / "my_dataset.tsv")
         (folder / "manifest.toml").write_text(_MANIFEST)
         return folder / "manifest.toml"
+
+
+def symbols(genes: int) -> Array:
+    return np.array([f"SIM{i + 1:05d}" for i in range(genes)])
 
 
 def process_id(process: int) -> str:

@@ -8,9 +8,37 @@ import pandas as pd
 from yeti_db.errors import InputError
 from yeti_db.progress import log, quietly
 from yeti_db.simulation.compendium import Simulation, process_id
+from yeti_db.simulation.knockdowns import Plates
 from yeti_db.warehouse import Warehouse
 
 _MARKER = "SIMULATED.txt"
+
+
+def _knockdowns(folder: Path, warehouse: Warehouse, seed: int) -> str:
+    plates = Plates(seed=seed)
+    plates.write(folder)
+    with quietly():
+        warehouse.knockdown.prior(
+            folder / "known.tsv",
+            "demo_prior",
+            panels=folder / "panel.tsv",
+            binding=folder / "binding.gmt",
+            rounds=0,
+            genome_size=plates.genes,
+        )
+        edges = warehouse.knockdown.infer(
+            folder / "plates.tsv",
+            folder / "wells.tsv",
+            "demo_knockdowns",
+            prior="demo_prior",
+            mcdc=True,
+            beads=folder / "beads.tsv",
+        )
+    called, planted = edges.query("posterior >= 0.5"), plates.edges()
+    return (
+        f"Simulated knockdowns, with a learned prior and MCDC: {len(planted)} edges were planted; "
+        f"{len(called)} reach a posterior of 0.5, and {len(called.merge(planted))} of those are planted ones."
+    )
 
 
 def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
@@ -47,6 +75,7 @@ def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
     )
     result = planted.merge(found[["context", "rank", "coefficient"]], how="left").sort_values("rank", ignore_index=True)
     result.insert(2, "recovered", result.coefficient > 0)
+    result.attrs["after"] = _knockdowns(folder / "knockdowns", warehouse, seed)
     a, b = simulation.symbols[simulation.members()[simulation.planted_processes()[0]][:2]]
     result.attrs["next"] = [
         f"export YETI_DB={shlex.quote(str(warehouse.path))}",
@@ -54,5 +83,6 @@ def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
         f"yeti-db neighbors demo {a} --top 10",
         f"yeti-db explain demo {a} {b}",
         "yeti-db sql \"FROM edge WHERE network = 'demo' ORDER BY weight DESC LIMIT 5\"",
+        "yeti-db neighbors demo_knockdowns SIM00001 --min-weight 0.5",
     ]
     return result

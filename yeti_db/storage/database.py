@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from yeti_db import parallel, schema
-from yeti_db.errors import InputError, YetiError
+from yeti_db.errors import YetiError
 from yeti_db.progress import log
 
 Connection = duckdb.DuckDBPyConnection
@@ -19,10 +19,12 @@ _LOCK_WAIT_SECONDS = 3.0
 
 @dataclass(frozen=True)
 class Database:
-    """A warehouse file and the memory that DuckDB may use on it."""
-
     path: Path
-    memory: str | None = None
+
+    @property
+    def resume_folder(self) -> Path:
+        """Where work that was interrupted waits for the next try."""
+        return Path(f"{self.path}.resume")
 
     def _connect(self, *, read_only: bool, patience: float) -> Connection:
         config: dict[str, str | bool | int | float | list[str]] = {
@@ -51,12 +53,7 @@ class Database:
                 time.sleep(0.1)
         con.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
         con.execute(f"SET threads = {parallel.thread_count()}; SET perfect_ht_threshold = 20")
-        if self.memory:
-            try:
-                con.execute(f"SET memory_limit = {literal(self.memory)}")
-            except duckdb.Error:
-                con.close()
-                raise InputError(f"{self.memory!r} is not an amount of memory. Write it like 8GB.") from None
+        con.execute(f"SET memory_limit = '{parallel.memory_share(0.45)}B'")  # arrays need the rest
         return con
 
     def _version(self, con: Connection) -> int:

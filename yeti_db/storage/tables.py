@@ -44,12 +44,24 @@ def list_column(values: Array) -> pa.Array:
     return pa.LargeListArray.from_arrays(np.arange(len(values) + 1) * values.shape[1], values.ravel())
 
 
+class _Loan:
+    """DuckDB holds on to what was registered until its transaction ends. This lets go of the arrays sooner."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self.table = table
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return self.table.to_reader(122_880).__arrow_c_stream__(requested_schema)
+
+
 @contextmanager
 def lent(con: Connection, name: str, columns: Mapping[str, Any]) -> Iterator[str]:
     """Let SQL read `columns` as the table `name` for a while."""
-    con.register(name, pa.table(dict(columns)))
+    loan = _Loan(pa.table(dict(columns)))
+    con.register(name, loan)
     yield name
     con.unregister(name)
+    del loan.table
 
 
 def insert(con: Connection, table: str, columns: Mapping[str, Any], **constants: Any) -> None:

@@ -1,0 +1,43 @@
+"""Jobs on Dask workers. They get arrays and never the warehouse file."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from typing import Any
+
+from yeti_db.errors import YetiError
+from yeti_db.parallel import alone, in_order, serial_blas
+
+_CONNECT_SECONDS, _WORKER_SECONDS = 10, 600
+
+
+@dataclass
+class _Shared:
+    """Keeps Dask from looking inside, or taking a list for many values."""
+
+    value: Any
+
+
+def _run(work: Callable[[Any, Any], Any], shared: _Shared, job: Any) -> Any:
+    serial_blas()  # never undone: the worker's other threads rely on it
+    return alone(work, shared.value, job)
+
+
+def cluster_map(address: str, work: Callable[[Any, Any], Any], shared: Any, jobs: Iterable[Any]) -> Iterator[Any]:
+    """Every worker gets a copy of `shared`, so the jobs of one that dies go on elsewhere."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise YetiError('--scheduler needs Dask. Install yeti-db with its extra: pip install ".[cluster]".') from None
+    try:
+        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise YetiError(f"No Dask scheduler answers at {address}. Start one, or leave out --scheduler.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            copy = client.scatter(_Shared(shared), broadcast=True, hash=False)
+            ahead = 3 * sum(client.nthreads().values())
+            yield from in_order(lambda job: client.submit(_run, work, copy, job, pure=False), jobs, ahead)
+        except (CancelledError, KilledWorker, TimeoutError):
+            raise YetiError(f"The cluster at {address} has no workers left. Start some, and run this again.") from None

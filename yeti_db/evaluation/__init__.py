@@ -1,0 +1,1 @@
+"""How good a network is: disease scores, controls and held-out genes."""

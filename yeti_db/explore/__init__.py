@@ -1,0 +1,1 @@
+"""Seeing and using a network: reports, figures, comparisons, the catalog and exports."""

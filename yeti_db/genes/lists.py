@@ -1,0 +1,28 @@
+"""The forms in which Python callers give genes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from yeti_db.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    Genes = str | Path | Sequence[str] | pd.Series[Any] | pd.DataFrame
+
+
+def gene_names(genes: Genes) -> list[str]:
+    """A path or frame is read as a list of genes; a string is one gene."""
+    import pandas as pd
+
+    from yeti_db.ingest.lists import read_names
+
+    if isinstance(genes, Path | pd.DataFrame):
+        return read_names(genes)
+    names = [genes] if isinstance(genes, str) else [str(gene) for gene in genes]
+    if not names:
+        raise InputError("Give at least one gene.")
+    return names

@@ -1,0 +1,1 @@
+"""Networks in Neo4j: a local server, pushes, and named Cypher."""

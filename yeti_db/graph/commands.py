@@ -1,0 +1,232 @@
+"""`Warehouse.graph`"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from yeti_db.errors import InputError, YetiError
+from yeti_db.genes.lists import gene_names
+from yeti_db.progress import log
+from yeti_db.session import Session
+
+if TYPE_CHECKING:
+    import neo4j
+    import pandas as pd
+
+    from yeti_db.genes.lists import Genes
+
+
+@contextmanager
+def _server(*, write: bool = False) -> Iterator[neo4j.Session]:
+    from yeti_db.graph.connection import connected
+
+    with connected(write=write) as session:
+        yield session
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The server is the one in `NEO4J_URI`, else that of `up`. Queries work without the warehouse file."""
+
+    _session: Session
+
+    def up(self, bolt_port: int | None = None, http_port: int | None = None) -> pd.DataFrame:
+        """Start the local server, and return where it is."""
+        import pandas as pd
+
+        from yeti_db.graph import server
+
+        with self._session.working():
+            found = server.start(bolt_port, http_port)
+        where = {"browser": found.browser, "uri": found.uri, "user": server.USER}
+        return pd.DataFrame([where | {"password_file": str(server.password_file())}])
+
+    def down(self) -> None:
+        """Stop the local server. Its data stays."""
+        from yeti_db.graph import server
+
+        log.info("Neo4j is stopped." if server.stop() else "No local Neo4j was running.")
+
+    def push(
+        self,
+        network: str,
+        min_weight: float | None = None,
+        top: int | None = None,
+        genes: Genes | None = None,
+        *,
+        method: str | None = None,
+    ) -> pd.DataFrame:
+        """Put a network in Neo4j in place of its earlier push: what is stored, unless bounds or `genes` are given."""
+        from yeti_db.genes.index import GeneIndex
+        from yeti_db.graph import ask, push
+        from yeti_db.networks.names import find_network
+
+        with _server(write=True) as session:
+            ask.networks(session)  # a server that is down shows before any long work
+            with self._session.reading() as con:
+                keys = None if genes is None else GeneIndex(con).require(gene_names(genes))
+                shipment = push.pack(con, find_network(con, network, method), min_weight, top, keys)
+            push.push(session, shipment)
+            listed = ask.networks(session)
+        return listed[listed.name == shipment.network.name].reset_index(drop=True)
+
+    def drop(self, network: str) -> None:
+        """Take a network out of Neo4j."""
+        from yeti_db.graph import ask, push
+
+        with _server(write=True) as session:
+            push.drop(session, ask.pushed(session, self._name(session, network), whole=False)["name"])
+        log.info("%s is no longer in Neo4j.", network)
+
+    def _name(self, session: neo4j.Session, network: str) -> str:
+        """As pushed; the warehouse knows other spellings, such as a source network's ID."""
+        from yeti_db.graph import ask
+        from yeti_db.networks.names import find_network
+
+        if network not in set(ask.networks(session).name):
+            with suppress(YetiError), self._session.reading() as con:
+                return find_network(con, network).name
+        return network
+
+    def _network(self, session: neo4j.Session, network: str) -> dict[str, Any]:
+        from yeti_db.graph import ask
+
+        return ask.pushed(session, self._name(session, network))
+
+    def _symbols(self, session: neo4j.Session, genes: Genes) -> list[str]:
+        """Names that are not symbols in Neo4j are looked up in the warehouse, or else by ID and without case."""
+        names = list(dict.fromkeys(gene_names(genes)))
+        found = {s: s for s in session.run("MATCH (g:YetiGene) WHERE g.symbol IN $n RETURN g.symbol", n=names).value()}
+        others = [name for name in names if name not in found]
+        if others and self._session.path.exists():
+            from yeti_db.genes.index import GeneIndex, distinct_symbols
+
+            with self._session.reading() as con:
+                found |= dict(zip(others, distinct_symbols(con)[GeneIndex(con).require(others)], strict=True))
+        for name in (name for name in others if name not in found):
+            query = "MATCH (g:YetiGene) WHERE toUpper($name) IN [toUpper(g.symbol), g.id] RETURN g.symbol"
+            if len(matches := session.run(query, name=name).value()) != 1:
+                raise InputError(f"No one gene in Neo4j is called {name!r}. Give --db to use other identifiers.")
+            found[name] = matches[0]
+        return list(dict.fromkeys(found[name] for name in names))
+
+    def _ask(self, session: neo4j.Session, query: str, **parameters: Any) -> pd.DataFrame:
+        from yeti_db.graph import ask
+        from yeti_db.networks.neighbors import check_cuts
+
+        check_cuts(parameters.get("min_weight"), parameters.get("top"))
+        check_cuts(parameters.get("min_posterior"), None)
+        return ask.named(session, query, **parameters)
+
+    def neighbors(
+        self,
+        network: str,
+        genes: Genes,
+        min_weight: float | None = None,
+        top: int | None = None,
+        *,
+        among: bool = False,
+    ) -> pd.DataFrame:
+        """As `Warehouse.neighbors`, from what was pushed."""
+        from yeti_db.graph.ask import warn_if_cut
+        from yeti_db.networks.neighbors import check_cuts, edges_per_gene
+
+        check_cuts(min_weight, top)
+        with _server() as session:
+            found, names, top = (
+                self._network(session, network),
+                self._symbols(session, genes),
+                edges_per_gene(min_weight, top),
+            )
+            edges = self._ask(
+                session, "neighbors", network=found["name"], genes=names, min_weight=min_weight, top=top, among=among
+            )
+        warn_if_cut(found, min_weight or 0, None if among else top, names)
+        return edges if found["kind"] == "knockdown" else edges.drop(columns="direction")
+
+    def path(self, network: str, source: str, target: str, min_weight: float = 0) -> pd.DataFrame:
+        """The path of up to four pushed edges with the highest product of weights, else the shortest."""
+        with _server() as session:
+            name, ends = self._network(session, network)["name"], self._symbols(session, [source, target])
+            if len(ends) < 2:
+                raise InputError("Give two different genes.")
+            steps = self._ask(session, "path", network=name, source=ends[0], target=ends[1], min_weight=min_weight)
+        if not len(steps):
+            log.warning("No path of pushed edges leads from %s to %s.", *ends)
+        return steps
+
+    def changes(self, network: str, other: str, min_weight: float = 0.3, top: int | None = None) -> pd.DataFrame:
+        """Edges from `min_weight` up that `other` gained and lost, the largest changes first."""
+        from yeti_db.graph.ask import warn_if_cut
+
+        with _server() as session:
+            before, after = self._network(session, network), self._network(session, other)
+            if before == after or (before["kind"] == "knockdown") != (after["kind"] == "knockdown"):
+                raise InputError("Give two different networks, both functional or both from knockdowns.")
+            warn_if_cut(before, min_weight)
+            warn_if_cut(after, min_weight)
+            cuts = {"min_weight": min_weight, "top": 2**31 if top is None else top}
+            return self._ask(session, "changes", network=before["name"], other=after["name"], **cuts)
+
+    def hubs(self, network: str, min_weight: float = 0, top: int = 20) -> pd.DataFrame:
+        """The genes with the most weight on their pushed edges."""
+        with _server() as session:
+            name = self._network(session, network)["name"]
+            return self._ask(session, "hubs", network=name, min_weight=min_weight, top=top)
+
+    def regulators(
+        self,
+        network: str,
+        genes: Genes,
+        knockdowns: str,
+        min_weight: float = 0.3,
+        min_posterior: float = 0.5,
+        top: int = 20,
+    ) -> pd.DataFrame:
+        """Who, in the knockdown network, regulates `genes` and their neighbors in `network`."""
+        from yeti_db.graph.ask import warn_if_cut
+
+        with _server() as session:
+            found, directed = self._network(session, network), self._network(session, knockdowns)
+            if directed["kind"] != "knockdown":
+                raise InputError(f"{knockdowns} is not a knockdown network.")
+            names = self._symbols(session, genes)
+            warn_if_cut(found, min_weight, None, names)
+            warn_if_cut(directed, min_posterior)
+            cuts = {"min_weight": min_weight, "min_posterior": min_posterior, "top": top}
+            return self._ask(session, "regulators", network=found["name"], knockdowns=knockdowns, genes=names, **cuts)
+
+    def processes(self, network: str, genes: Genes | None = None) -> pd.DataFrame:
+        """The selected processes, and which of `genes` each holds."""
+        with _server() as session:
+            names = [] if genes is None else self._symbols(session, genes)
+            return self._ask(session, "processes", network=self._network(session, network)["name"], genes=names)
+
+    def cypher(self, query: str, parameters: dict[str, Any] | None = None, *, write: bool = False) -> pd.DataFrame:
+        """Run Cypher, read-only unless `write`."""
+        from yeti_db.graph import ask
+
+        if not query.strip():
+            raise InputError("The query is empty.")
+        with _server(write=write) as session:
+            return ask.cypher(session, query, parameters or {})
+
+    def guide(self, out: str | Path) -> None:
+        """Write the Browser guide, the style sheet and the queries into a folder."""
+        from yeti_db.graph.guide import guide_files
+
+        Path(out).mkdir(parents=True, exist_ok=True)
+        for name, text in guide_files().items():
+            Path(out, name).write_text(text, encoding="utf-8")
+        log.info("Drag yeti.grass and the .cypher files of %s into Neo4j Browser.", out)
+
+    def list(self) -> pd.DataFrame:
+        """The networks in Neo4j."""
+        from yeti_db.graph import ask
+
+        with _server() as session:
+            return ask.networks(session)

@@ -1,0 +1,158 @@
+"""Writing a network to Neo4j, and taking it out."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+import neo4j
+import numpy as np
+import pandas as pd
+
+from yeti_db import schema
+from yeti_db.errors import InputError, YetiError
+from yeti_db.genes.index import distinct_symbols
+from yeti_db.methods.arrays import Array
+from yeti_db.networks.edges import select_edges
+from yeti_db.networks.names import Network
+from yeti_db.parallel import spans
+from yeti_db.progress import track
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import now
+
+_BATCH, _TRANSACTION = 25_000, 100_000
+_EDGES = """
+UNWIND range(0, size($a) - 1) AS i
+MATCH (a) WHERE elementId(a) = $a[i]
+MATCH (b) WHERE elementId(b) = $b[i]
+CREATE (a)-[:%s {network: $network, weight: $weight[i], known: $known[i], %s}]->(b)
+"""
+_FUNCTIONAL = _EDGES % ("FUNCTIONAL", "mark: CASE WHEN $known[i] THEN '★' END")
+_REGULATES = _EDGES % ("REGULATES", "posterior: $weight[i], direction: $direction[i]")
+
+
+@dataclass
+class Shipment:
+    """All that a push needs, so that the warehouse can be closed while it runs."""
+
+    network: Network
+    properties: dict[str, Any]
+    genes: pd.DataFrame
+    edges: pd.DataFrame
+    processes: pd.DataFrame
+
+
+def pack(con: Connection, network: Network, min_weight: float | None, top: int | None, keys: Array | None) -> Shipment:
+    part, names = select_edges(con, network, min_weight, top, keys), distinct_symbols(con)
+    if not len(part.edges):
+        raise InputError(f"{network.name} has no such edges, so nothing was pushed. Lower --min-weight, or give --top.")
+    genes = con.execute("SELECT gene_key AS rank, gene_id AS id, description FROM gene ORDER BY gene_key").df()
+    genes = genes.assign(
+        symbol=names, description=genes.description.astype(object).where(genes.description.notna(), None)
+    )
+    genes = genes.iloc[np.union1d(part.edges.gene_a, part.edges.gene_b)]
+    edges = part.edges
+    if not network.directed:  # one way round in every network, so that two can be compared
+        turned = names[edges.gene_a.to_numpy()] > names[edges.gene_b.to_numpy()]
+        edges = edges.assign(
+            gene_a=edges.gene_a.mask(turned, edges.gene_b), gene_b=edges.gene_b.mask(turned, edges.gene_a)
+        )
+    processes = con.execute(
+        'SELECT context AS id, name, coefficient, standardized, process_group AS "group", members FROM network_source '
+        "WHERE network_id = ? ORDER BY context",
+        [network.network_id],
+    ).df()
+    processes["members"] = [names[members].tolist() for members in processes.members]
+    properties = {"kind": network.kind, "method": network.method, "genes": len(genes), "edges": len(edges)}
+    properties |= {"complete_from": part.complete_from, "per_gene": part.per_gene, "floor": part.floor}
+    around = None if keys is None else names[keys].tolist()
+    return Shipment(
+        network,
+        properties | {"around": around, "stale": network.stale, "pushed_at": f"{now()} UTC"},
+        genes,
+        edges.sort_values(["gene_a", "gene_b"]),
+        processes,
+    )
+
+
+class _Writer:
+    """Transactions of a bounded size on one network. Its node says `complete: false` until the last one.
+
+    Each locks that node, and stops if another push has taken the network over.
+    """
+
+    def __init__(self, session: neo4j.Session, name: str) -> None:
+        self.session, self.name, self.token, self.pending = session, name, uuid.uuid4().hex, 0
+        self.tx = session.begin_transaction()
+        self.run("MERGE (n:YetiNetwork {name: $network}) SET n:Network, n.complete = false, n.push = $token")
+
+    def run(self, query: str, size: int = 0, **parameters: Any) -> list[Any]:
+        if self.pending >= _TRANSACTION:
+            self.tx.commit()
+            self.tx, self.pending = self.session.begin_transaction(), 0
+            if self.run("MATCH (n:YetiNetwork {name: $network}) SET n.name = n.name RETURN n.push") != [self.token]:
+                raise YetiError(f"Another command is pushing or dropping {self.name}, so this one stopped.")
+        self.pending += size
+        return self.tx.run(query, parameters, network=self.name, token=self.token).value()
+
+    def clear(self) -> None:
+        for kind in ("FUNCTIONAL", "REGULATES", "ANNOTATED"):
+            some = f"MATCH (a)-[r:{kind} {{network: $network}}]->(b) USING INDEX r:{kind}(network) "
+            some += f"WHERE a:YetiGene AND b:YetiGene|YetiProcess WITH r LIMIT {_TRANSACTION} DELETE r RETURN count(*)"
+            while deleted := self.run(some)[0]:
+                self.pending += deleted
+        self.run("MATCH (:YetiNetwork {name: $network})-[s:SELECTED]->(:YetiProcess) DELETE s")
+
+    def finish(self, last: str, **parameters: Any) -> None:
+        """Our nodes go once nothing is attached to them, but not while another push may be about to use them."""
+        self.run(last, **parameters)
+        self.run(
+            "MATCH (n:YetiGene|YetiProcess) WHERE NOT (n)--() "
+            "AND NOT EXISTS { (:YetiNetwork {complete: false}) } DELETE n"
+        )
+        self.tx.commit()
+
+
+def _prepare(session: neo4j.Session) -> None:
+    for statement in schema.read("graph.cypher").split(";")[:-1]:
+        session.run(statement).consume()
+    session.run("CALL db.awaitIndexes(600)").consume()
+
+
+def push(session: neo4j.Session, shipment: Shipment) -> None:
+    _prepare(session)
+    writer, genes, edges = _Writer(session, shipment.network.name), shipment.genes, shipment.edges
+    writer.clear()
+    node = np.empty(genes["rank"].max() + 1, object)
+    node[genes["rank"]] = writer.run(
+        "UNWIND $rows AS row MERGE (g:YetiGene {symbol: row.symbol}) SET g:Gene, g += row, g.name = row.symbol "
+        "RETURN elementId(g)",
+        len(genes),
+        rows=genes.to_dict("records"),
+    )
+    batches = spans(len(edges), _BATCH)
+    for batch in track(batches, "Pushing edges", len(batches)):
+        some = edges.iloc[batch]
+        columns = {str(name): cells.tolist() for name, cells in some.iloc[:, 2:].items()}
+        a, b = node[some.gene_a].tolist(), node[some.gene_b].tolist()
+        writer.run(_REGULATES if shipment.network.directed else _FUNCTIONAL, len(some), a=a, b=b, **columns)
+    writer.run(
+        "MATCH (n:YetiNetwork {name: $network}) UNWIND $processes AS row "
+        "MERGE (p:YetiProcess {id: row.id}) SET p:Process, p.name = row.name "
+        "CREATE (n)-[:SELECTED {coefficient: row.coefficient, standardized: row.standardized, group: row.group}]->(p) "
+        "WITH p, row UNWIND row.members AS symbol MATCH (g:YetiGene {symbol: symbol}) WHERE symbol IN $pushed "
+        "CREATE (g)-[:ANNOTATED {network: $network}]->(p)",
+        processes=shipment.processes.to_dict("records"),
+        pushed=genes.symbol.tolist(),
+    )
+    done = "MATCH (n:YetiNetwork {name: $network}) SET n += $properties, n.complete = true REMOVE n.push"
+    writer.finish(done, properties=shipment.properties)
+
+
+def drop(session: neo4j.Session, name: str) -> None:
+    """A node that the user has linked to other data is kept, as an ordinary one."""
+    writer = _Writer(session, name)
+    writer.clear()
+    writer.finish(
+        "MATCH (n:YetiNetwork {name: $network}) SET n = {name: $network} REMOVE n:YetiNetwork:Network "
+        "WITH n WHERE NOT (n)--() DELETE n"
+    )

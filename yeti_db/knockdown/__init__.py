@@ -1,0 +1,1 @@
+"""Directed networks from knockdown experiments (Liang et al. 2019)."""
