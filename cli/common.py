@@ -33,7 +33,7 @@ Style = Annotated[
 ]
 
 NetworkName = Annotated[str, typer.Argument(metavar="NETWORK", help="A network's name, generic, or source:CONTEXT.")]
-BuildMethod = Annotated[str, typer.Option(help="paper, the published method.")]
+BuildMethod = Annotated[str, typer.Option(help="paper, the published method, or plus, ours.")]
 QueryMethod = Annotated[str | None, typer.Option(help="Which build's generic or source network; else paper.")]
 
 _SHARED = {

@@ -16,6 +16,7 @@ Platform = Annotated[str | None, Option(help="The probes' GPL file or accession,
 Scale = Annotated[str | None, Option(help="counts, linear or log; else inferred.")]
 GenesIn = Annotated[str | None, Option(help="rows or columns; else inferred.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark, where a file leaves it in doubt.")]
+Metadata = Annotated[str | None, Option(help="A table of name, title, summary, accession, disease, ...")]
 Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
 
 
@@ -70,7 +71,7 @@ def expression(
     genes_in: GenesIn = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
-    metadata: Annotated[str | None, Option(help="A table of name, title, summary, accession, mesh, ...")] = None,
+    metadata: Metadata = None,
     samples: Annotated[str | None, Option(help="A table of sample labels, with a column called sample.")] = None,
     replace: Replace = False,
 ) -> Any:
@@ -142,3 +143,9 @@ def standard(
 ) -> Any:
     """Load your own gold standard, which takes the place of the one derived from the contexts."""
     return warehouse.ingest("standard", pairs, contexts=contexts)
+
+
+@command(app, "ingest mesh mtrees2026.bin")
+def mesh(warehouse: Warehouse, file: Annotated[str, Argument(help="NLM's mtrees file, or a table.")]) -> Any:
+    """Load the MeSH tree, so that a search for a term finds its narrower terms too."""
+    return warehouse.ingest("mesh", file)

@@ -33,12 +33,15 @@ def build(
     warehouse: Warehouse,
     method: BuildMethod = "paper",
     regularize: Annotated[bool, Option(help="Weaken datasets that repeat others' information.")] = True,
+    sample: Annotated[
+        int | None, Option(help="For plus: the most training pairs of each label, or 0 for all; else a million.")
+    ] = None,
     generic: Annotated[
         bool | None, Option(help="Store the generic network's strong edges; else if that is quick.")
     ] = None,
 ) -> Any:
     """Train a source network for each context on the compendium."""
-    return warehouse.build(method, regularize=regularize, generic=generic)
+    return warehouse.build(method, regularize=regularize, sample=sample, generic=generic)
 
 
 @command(app, "analyze my_counts.csv --name flu")

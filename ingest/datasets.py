@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from yeti_db.ingest.entries import Entry
+from yeti_db.methods.activity import Measured
 from yeti_db.methods.arrays import Array
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import insert, insert_row, list_column
@@ -21,12 +22,13 @@ def add_dataset(
         insert(con, "dataset_gene", {"gene_key": keys, "position": np.arange(len(keys))}, dataset_id=input_id)
 
 
-def add_profiles(
-    con: Connection, input_id: int, entry: Entry, keys: Array, profiles: Array, edges: list[float]
-) -> None:
-    order = np.argsort(keys)
-    add_dataset(con, input_id, entry, "profiles", keys, len(edges) + 1, edges=edges)
-    insert(con, "profile", {"gene_key": keys[order], "profile": list_column(profiles[order])}, dataset_id=input_id)
+def add_profiles(con: Connection, input_id: int, entry: Entry, data: Measured, edges: list[float]) -> None:
+    order = np.argsort(data.keys)
+    add_dataset(con, input_id, entry, "profiles", data.keys, len(edges) + 1, edges=edges)
+    rows = {"gene_key": data.keys[order], "profile": list_column(data.profiles[order])}
+    if entry.KIND == "expression":
+        rows |= {"level": data.level[order], "variability": data.variability[order]}
+    insert(con, "profile", rows, dataset_id=input_id)
 
 
 def add_pairs(

@@ -73,6 +73,15 @@ class OntologyEntry(Entry):
         return "standard"
 
 
+class MeshEntry(Entry):
+    KIND, SINGLE = "mesh", True
+    path: Location
+
+    @property
+    def feeds(self) -> str | None:
+        return None
+
+
 class StandardEntry(Entry):
     KIND, FILES, SINGLE = "standard", ("path", "contexts"), True
     path: Data
@@ -173,6 +182,7 @@ KINDS: dict[str, type[Entry]] = {
         ExpressionEntry,
         InteractionsEntry,
         MotifsEntry,
+        MeshEntry,
     )
 }
 """In the order of loading."""

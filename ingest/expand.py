@@ -93,7 +93,7 @@ class Expander:
     def complete(self, entry: E) -> E:
         """`entry`, which is for one dataset, with its name, description and companion files."""
         if entry.SINGLE:
-            return entry.model_copy(update={"name": entry.KIND})
+            return entry.model_copy(update={"name": "mesh_tree" if entry.KIND == "mesh" else entry.KIND})
         location = getattr(entry, "path", None)
         if not entry.name and not isinstance(location, str):
             raise InputError("Give a name for a data frame.")

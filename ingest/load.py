@@ -14,10 +14,13 @@ from yeti_db.ingest.expand import Expander
 from yeti_db.ingest.gene_sets import load_gene_sets
 from yeti_db.ingest.gene_table import load_genes
 from yeti_db.ingest.interactions import load_interactions
+from yeti_db.ingest.manifest import entries_for
+from yeti_db.ingest.mesh import load_mesh
 from yeti_db.ingest.ontology import load_ontology
 from yeti_db.ingest.provenance import Provenance, provenance
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.standard import load_standard
+from yeti_db.ingest.table import Source
 from yeti_db.networks.names import check_name
 from yeti_db.progress import log, track
 from yeti_db.storage.database import Connection, Database
@@ -31,6 +34,7 @@ _LOADERS: dict[str, Callable[[Connection, int, Any, GeneIndex], Report]] = {
     "standard": load_standard,
     "gene_sets": load_gene_sets,
     "interactions": load_interactions,
+    "mesh": load_mesh,
 }
 
 
@@ -53,6 +57,14 @@ def expand(entries: list[Entry], problems: list[str]) -> list[Entry]:
         if times > 1:
             problems.append(f"{times} inputs would all be called {name!r}. Give each its own name.")
     return sorted(complete, key=lambda entry: list(KINDS).index(entry.KIND))
+
+
+def expression_entries(sources: tuple[Source, ...], options: dict[str, Any]) -> list[ExpressionEntry]:
+    """For datasets that are read but not loaded."""
+    problems: list[str] = []
+    entries = expand(entries_for("expression", sources, options), problems)
+    raise_together(problems)
+    return [entry for entry in entries if isinstance(entry, ExpressionEntry)]
 
 
 class _Loader:

@@ -48,10 +48,12 @@ CREATE TABLE gene_set (
     weight DOUBLE NOT NULL          -- 1 / size
 );
 CREATE TABLE gene_set_member (input_id INTEGER NOT NULL, set_id INTEGER NOT NULL, gene_key INTEGER NOT NULL);
+CREATE TABLE mesh_term (input_id INTEGER NOT NULL, identifier VARCHAR, name VARCHAR NOT NULL, tree_number VARCHAR NOT NULL);
 CREATE TABLE custom_pair (input_id INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL, label UTINYINT NOT NULL);
 
 -- The compendium -------------------------------------------------------------------------------------
 
+-- Dataset 0 is not loaded: the method plus derives it from the interactions, and alone uses it.
 CREATE TABLE dataset (
     dataset_id INTEGER NOT NULL,
     name VARCHAR NOT NULL,
@@ -66,7 +68,12 @@ CREATE TABLE study (
     mesh VARCHAR[], details JSON
 );
 CREATE TABLE sample (input_id INTEGER NOT NULL, position INTEGER NOT NULL, name VARCHAR NOT NULL, labels JSON NOT NULL);
-CREATE TABLE profile (dataset_id INTEGER NOT NULL, gene_key INTEGER NOT NULL, profile FLOAT[] NOT NULL);
+CREATE TABLE profile (
+    dataset_id INTEGER NOT NULL, gene_key INTEGER NOT NULL,
+    profile FLOAT[] NOT NULL USING COMPRESSION uncompressed,
+    level FLOAT,                    -- expression only: the rank of the gene's mean, from 0 to 1
+    variability FLOAT               -- and its SD over the median SD of genes of that level
+);
 CREATE TABLE dataset_gene (dataset_id INTEGER NOT NULL, gene_key INTEGER NOT NULL, position INTEGER NOT NULL);
 CREATE TABLE listed_pair (dataset_id INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL, state UTINYINT NOT NULL);
 -- states[k] is for the genes at `position` and `position + k`.
@@ -77,11 +84,11 @@ CREATE TABLE triangle_row (dataset_id INTEGER NOT NULL, position INTEGER NOT NUL
 CREATE TABLE build (
     method VARCHAR NOT NULL,
     build_key VARCHAR NOT NULL,     -- of the inputs and the parameters
-    standard_key VARCHAR NOT NULL,  -- of the inputs to the gold standard
     parameters JSON NOT NULL,
     stale BOOLEAN NOT NULL,
     built_at TIMESTAMP NOT NULL
 );
+CREATE TABLE standard_version (standard_key VARCHAR NOT NULL);  -- of the inputs that the gold standard was made from
 CREATE TABLE context (context_id INTEGER NOT NULL, identifier VARCHAR NOT NULL, name VARCHAR NOT NULL, genes INTEGER NOT NULL);
 CREATE TABLE context_gene (context_id INTEGER NOT NULL, gene_key INTEGER NOT NULL);
 CREATE TABLE network_gene (gene_key INTEGER NOT NULL);  -- in some dataset, or in the gold standard
@@ -106,11 +113,14 @@ CREATE TABLE log_ratio (
     method VARCHAR NOT NULL, dataset_id INTEGER NOT NULL, state UTINYINT NOT NULL, context_id INTEGER NOT NULL,
     log_ratio DOUBLE NOT NULL
 );
--- log_ratios[context_id] is summed over datasets; the prior is not in it. `pair` counts from 0 in each part.
+-- By the method paper. log_ratios[context_id] is summed over datasets; the prior is not in it. `pair` counts from 0 in each part.
 CREATE TABLE source_weight (
-    method VARCHAR NOT NULL, part INTEGER NOT NULL, pair INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL,
+    part INTEGER NOT NULL, pair INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL,
     log_ratios FLOAT[] NOT NULL USING COMPRESSION uncompressed  -- compressing these costs time and makes them larger
 );
+-- For the method plus: what genes and processes do in the compendium's expression datasets.
+CREATE TABLE usual_gene (gene_key INTEGER NOT NULL, level DOUBLE NOT NULL, variability DOUBLE NOT NULL);
+CREATE TABLE usual_process (context_id INTEGER NOT NULL, score DOUBLE NOT NULL);
 
 -- Networks -------------------------------------------------------------------------------------------
 
@@ -128,7 +138,9 @@ CREATE TABLE stored_network (
 );
 CREATE TABLE network_source (
     network_id INTEGER NOT NULL, context VARCHAR NOT NULL, name VARCHAR NOT NULL, genes INTEGER NOT NULL,
-    coefficient DOUBLE NOT NULL, standardized DOUBLE NOT NULL, entered_at INTEGER NOT NULL,
+    coefficient DOUBLE NOT NULL, standardized DOUBLE NOT NULL,  -- plus: both are the score above the usual one
+    entered_at INTEGER,             -- paper
+    stability DOUBLE,               -- plus
     process_group VARCHAR NOT NULL, -- named after its strongest process
     members INTEGER[] NOT NULL
 );
@@ -137,6 +149,10 @@ CREATE TABLE lasso_step (
     penalty DOUBLE NOT NULL, statistic DOUBLE, pvalue DOUBLE, r_squared DOUBLE NOT NULL,
     coefficients MAP(VARCHAR, DOUBLE) NOT NULL
 );
+CREATE TABLE process_activity (network_id INTEGER NOT NULL, context VARCHAR NOT NULL, score DOUBLE NOT NULL);
+-- The method plus adds log_ratios[state + 1] to every context, for the dot product of two genes' own_profile.
+CREATE TABLE own_evidence (network_id INTEGER NOT NULL, name VARCHAR NOT NULL, edges DOUBLE[] NOT NULL, log_ratios DOUBLE[] NOT NULL);
+CREATE TABLE own_profile (network_id INTEGER NOT NULL, name VARCHAR NOT NULL, gene_key INTEGER NOT NULL, profile FLOAT[] NOT NULL);
 CREATE TABLE network_edge (
     network_id INTEGER NOT NULL, gene_a INTEGER NOT NULL, gene_b INTEGER NOT NULL, weight DOUBLE NOT NULL, known BOOLEAN NOT NULL
 );

@@ -31,10 +31,13 @@ UNION ALL
 SELECT t.dataset_id, t.states[high - low]
 FROM triangle_row t JOIN key_positions(key_a, key_b) p ON p.dataset_id = t.dataset_id AND p.low = t.position;
 
+CREATE OR REPLACE MACRO score_state(score, edges) AS
+CASE WHEN score IS NOT NULL THEN 1 + len(list_filter(edges, lambda edge: edge <= score)) END;
+
 CREATE OR REPLACE MACRO key_states(key_a, key_b) AS TABLE
 SELECT dataset_id, name AS dataset, score,
        coalesce(
-           CASE WHEN score IS NOT NULL THEN 1 + len(list_filter(edges, lambda edge: edge <= score)) END,
+           score_state(score, edges),
            listed,
            CASE WHEN low IS NOT NULL THEN default_state END,
            0
@@ -56,8 +59,9 @@ FROM key_states(key_a, key_b) JOIN log_ratio r USING (dataset_id, state) JOIN pr
 WHERE method = fresh_method(of_method)
 GROUP BY context_id, p.log_odds;
 
-CREATE OR REPLACE MACRO pair_bins(one, other) AS TABLE
-SELECT dataset, score, nullif(state, 0) - 1 AS bin FROM key_states(key_of(one), key_of(other)) ORDER BY dataset;
+CREATE OR REPLACE MACRO pair_bins(one, other, of_method := 'paper') AS TABLE
+SELECT dataset, score, nullif(state, 0) - 1 AS bin FROM key_states(key_of(one), key_of(other))
+WHERE dataset_id > 0 OR of_method = 'plus' ORDER BY dataset;
 
 CREATE OR REPLACE MACRO pair_posteriors(one, other, of_method := 'paper') AS TABLE
 SELECT name AS context, identifier, log_odds, 1 / (1 + exp(-log_odds)) AS weight
@@ -73,8 +77,22 @@ CREATE OR REPLACE MACRO fresh_analysis(wanted) AS (
     FROM stored_network JOIN network n USING (name) WHERE name = wanted AND n.kind = 'yeti' AND NOT stale
 );
 
+CREATE OR REPLACE MACRO key_own_scores(of_network, key_a, key_b) AS TABLE
+SELECT name, list_dot_product(first(profile)::DOUBLE[], last(profile)::DOUBLE[]) AS score
+FROM own_profile WHERE network_id = of_network AND gene_key IN (key_a, key_b) GROUP BY name HAVING count(*) = 2;
+
+CREATE OR REPLACE MACRO key_own_states(of_network, key_a, key_b) AS TABLE
+SELECT name AS dataset, score, coalesce(score_state(score, edges), 0)::INTEGER AS state, log_ratios[state + 1] AS log_ratio
+FROM own_evidence LEFT JOIN key_own_scores(of_network, key_a, key_b) USING (name) WHERE network_id = of_network;
+
+-- The global classifier stands in where nothing was selected.
+CREATE OR REPLACE MACRO selected_contexts(of_network) AS TABLE
+SELECT unnest(coalesce(list(context_id ORDER BY context_id), [0])) AS context_id
+FROM network_source JOIN context c ON c.identifier = network_source.context WHERE network_id = of_network;
+
 CREATE OR REPLACE MACRO yeti_weight(analysis, one, other) AS (
-    SELECT quantile_cont(weight, 0.75)
-    FROM pair_posteriors(one, other, of_method := (SELECT method FROM stored_network WHERE name = analysis))
-    WHERE identifier IN (SELECT context FROM network_source WHERE network_id = fresh_analysis(analysis))
+    SELECT quantile_cont(1 / (1 + exp(-log_odds - own)), 0.75)
+    FROM key_log_odds(key_of(one), key_of(other), (SELECT method FROM stored_network WHERE name = analysis))
+    JOIN selected_contexts(fresh_analysis(analysis)) USING (context_id),
+    (SELECT coalesce(sum(log_ratio), 0) AS own FROM key_own_states(fresh_analysis(analysis), key_of(one), key_of(other)))
 );

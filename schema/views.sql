@@ -42,8 +42,7 @@ CREATE OR REPLACE VIEW source_edge AS
 SELECT c.name AS context, a.symbol AS gene_a, b.symbol AS gene_b,
        1 / (1 + exp(-(p.log_odds + w.log_ratios[c.context_id]))) AS weight
 FROM source_weight w JOIN gene a ON a.gene_key = w.gene_a JOIN gene b ON b.gene_key = w.gene_b
-CROSS JOIN (context c JOIN prior p ON p.context_id = c.context_id AND p.method = 'paper')
-WHERE w.method = 'paper';
+CROSS JOIN (context c JOIN prior p ON p.context_id = c.context_id AND p.method = 'paper');
 COMMENT ON VIEW source_edge IS 'Source networks on known and materialized pairs. pair_posteriors(a, b) gives any pair.';
 COMMENT ON COLUMN source_edge.context IS 'Name of the context whose source network this is.';
 COMMENT ON COLUMN source_edge.gene_a IS 'Symbol of one gene.';

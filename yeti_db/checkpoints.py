@@ -1,7 +1,6 @@
 """Saving the progress of long steps, so that a rerun after an interruption carries on."""
 
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile
@@ -10,7 +9,6 @@ import numpy as np
 
 from yeti_db.methods.arrays import Array
 from yeti_db.progress import log
-from yeti_db.storage.database import Connection
 
 SECONDS = 30.0
 """Between saves. Work that takes less is never saved halfway."""
@@ -24,19 +22,6 @@ class Clock:
         if due := time.monotonic() - self.last >= SECONDS:
             self.last = time.monotonic()
         return due
-
-
-class Commits(Clock):
-    """Call it wherever the transaction holds only whole pieces of work that a rerun would reuse."""
-
-    def __init__(self, con: Connection) -> None:
-        super().__init__()
-        self.con = con
-
-    def __call__(self) -> None:
-        if self.due():
-            self.con.commit()
-            self.con.begin()
 
 
 class Checkpoint(Clock):
@@ -58,7 +43,7 @@ class Checkpoint(Clock):
             log.info("Carrying on from where an earlier run stopped.")
         return saved
 
-    def save(self, arrays: Mapping[str, Array]) -> None:
+    def save(self, **arrays: Array | float) -> None:
         self.path.parent.mkdir(exist_ok=True)
         with self.path.with_suffix(".part").open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)

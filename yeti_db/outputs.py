@@ -59,6 +59,14 @@ def drawing(path: Path, width: float, height: float) -> Iterator[Figure]:
         figure.savefig(target, dpi=200)
 
 
+def check_tables(wanted: str, tables: tuple[str, ...], folder: str | Path | None) -> None:
+    """For a command that prints one of several tables, and writes all into a folder."""
+    if wanted not in tables:
+        raise InputError(f"There is no table {wanted!r}. Choose from: {', '.join(tables)}.")
+    if folder and not next(path for path in (Path(folder), *Path(folder).absolute().parents) if path.exists()).is_dir():
+        raise InputError(f"{folder}: give a folder, not a file.")
+
+
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
     from yeti_db.delimited import write_delimited
 

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from yeti_db.errors import InputError, raise_together
+from yeti_db.errors import InputError
+from yeti_db.evaluation.commands import Evaluate
 from yeti_db.genes.lists import gene_names
 from yeti_db.graph.commands import Graph
 from yeti_db.knockdown.commands import Knockdown
@@ -42,6 +43,7 @@ class Warehouse:
         self.path = Path(path or os.environ.get("YETI_DB") or "yeti.duckdb").expanduser()
         self._session = Session(self.path, Resources(threads, parse_memory(memory) if memory else None, scheduler))
         self.graph, self.knockdown = Graph(self._session), Knockdown(self._session)
+        self.evaluate = Evaluate(self._session)
 
     def __repr__(self) -> str:
         return f"Warehouse({str(self.path)!r})"
@@ -55,8 +57,8 @@ class Warehouse:
     def ingest(self, kind: str, *sources: Source, replace: bool = False, **options: Any) -> pd.DataFrame:
         """Load files, URLs, accessions or frames, and return what became of their rows.
 
-        `kind` is `manifest`, `genes`, `ontology`, `expression`, `interactions`, `gene_sets`, `motifs` or
-        `standard`; `options` are the keys of that kind's manifest entry.
+        `kind` is `manifest`, `genes`, `ontology`, `expression`, `interactions`, `gene_sets`, `motifs`,
+        `standard` or `mesh`; `options` are the keys of that kind's manifest entry.
 
         >>> Warehouse().ingest("expression", "counts.tsv.gz", scale="counts")  # doctest: +SKIP
         """
@@ -79,17 +81,23 @@ class Warehouse:
 
         return fetch([str(source) for source in sources], refresh=refresh, folder=Path(to) if to else None)
 
-    def build(self, method: str = "paper", *, regularize: bool = True, generic: bool | None = None) -> pd.DataFrame:
+    def build(
+        self, method: str = "paper", *, regularize: bool = True, sample: int | None = None, generic: bool | None = None
+    ) -> pd.DataFrame:
         """Train the source networks, and return the status of the builds and networks.
 
+        `plus` trains on a seeded `sample` of each label: a million pairs by default, all with 0.
         `generic` says whether to store the generic network's strong edges; by default, if that is quick.
         """
-        from yeti_db.training.build import build
-        from yeti_db.upkeep.status import overview
+        from yeti_db.networks.analysis import store_generic
+        from yeti_db.training.build import build, build_parameters
 
-        with self._session.writing() as con:
-            build(con, method, regularize, generic)
-            return overview(con).query("state != 'loaded'").reset_index(drop=True)
+        parameters = build_parameters(method, regularize, sample)
+        with self._session.working() as db:
+            with db.writing() as con:
+                build(con, method, parameters, db.resume_folder)
+            store_generic(db, method, generic)
+        return self.status().query("state != 'loaded'").reset_index(drop=True)
 
     def materialize(self, genes: Genes | None = None, *, dry_run: bool = False, clear: bool = False) -> pd.DataFrame:
         """Put every pair of `genes` in the `evidence` and `source_edge` views. `clear` drops earlier lists."""
@@ -123,23 +131,17 @@ class Warehouse:
 
         Edges from `min_weight` up are stored, with each gene's best. Without `edges`, all are left to demand.
         """
-        from yeti_db.ingest.entries import ExpressionEntry, make_entry
-        from yeti_db.ingest.load import expand
+        from yeti_db.ingest.load import expression_entries
         from yeti_db.networks.analysis import analyze
         from yeti_db.networks.stored import Keep
 
-        problems: list[str] = []
         keep = Keep(min_weight) if edges else None
-        entries = expand([make_entry("expression", options | {"path": expression, "name": name})], problems)
-        raise_together(problems)
-        if len(entries) > 1:
-            raise InputError(
-                f"That is {len(entries)} datasets. Choose one: "
-                f"{', '.join(str(getattr(e, 'path', '')) for e in entries[:8])}."
-            )
-        (entry,) = (entry for entry in entries if isinstance(entry, ExpressionEntry))
+        entry, *more = expression_entries((expression,), options | {"name": name})
+        if more:
+            paths = ", ".join(str(one.path) for one in [entry, *more][:8])
+            raise InputError(f"That is {len(more) + 1} datasets. Use `yeti-db catalog`, or choose one: {paths}.")
         with self._session.working() as db:
-            analyze(db, entry, str(entry.name), method, keep)
+            analyze(db, entry, method, keep)
         return self.sources(str(entry.name))
 
     def store(

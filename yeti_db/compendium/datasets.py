@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from yeti_db.methods.activity import Measured
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.binning import Cooccurrence, Correlations, Evidence, ListedPairs, Triangle
 from yeti_db.methods.cooccurrence import membership
-from yeti_db.parallel import spans
+from yeti_db.parallel import memory_share, spans
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, lent, matrix, scalar
 
@@ -21,6 +22,8 @@ class _Genes:
     con: Connection
     count: int
     number: Array
+    spill: Array | None
+    """Unused room for profiles in a temporary file, if they would not fit in memory."""
 
     def positions(self, keys: Array, positions: Array) -> Array:
         """For each chosen gene its entry of `positions`, or -1."""
@@ -42,7 +45,11 @@ def _profiles(genes: _Genes, dataset_id: int, bins: int, edges: Array) -> Eviden
         dataset_id,
     )
     position = genes.positions(rows["gene_key"].to_numpy(), np.arange(len(rows)))
-    return Correlations(bins, position, matrix(rows["profile"]) if len(rows) else np.empty((0, 1), np.float32), edges)
+    profiles = matrix(rows["profile"]) if len(rows) else np.empty((0, 1), np.float32)
+    if genes.spill is not None:
+        room, genes.spill = genes.spill[: profiles.size].reshape(profiles.shape), genes.spill[profiles.size :]
+        room[...], profiles = profiles, room
+    return Correlations(bins, position, profiles, edges)
 
 
 def _sets(genes: _Genes, dataset_id: int, edges: Array) -> Evidence:
@@ -89,11 +96,28 @@ def _triangle(genes: _Genes, dataset_id: int, bins: int) -> Evidence:
         return Triangle(bins, position, row_start, np.memmap(file, np.uint8, "r"))
 
 
+def _spill(con: Connection, dataset_ids: list[int], genes: int) -> Array | None:
+    cells = scalar(
+        con,
+        "SELECT sum(least(genes, ?)) FROM dataset JOIN sample ON input_id = dataset_id "
+        "WHERE dataset_id IN (SELECT unnest(?))",
+        genes,
+        dataset_ids,
+    )
+    if 4 * (cells or 0) <= memory_share(0.4):
+        return None
+    with tempfile.TemporaryFile() as file:
+        for part in spans(4 * cells, 1 << 24):  # written out, as a full disk under a mapped hole kills the process
+            file.write(bytes(part.stop - part.start))
+        file.flush()
+        return np.asarray(np.memmap(file, np.float32, "r+"))
+
+
 def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[Evidence]:
     """The datasets, for the genes with the ascending `keys`, which they number from 0."""
     number = np.full(scalar(con, "SELECT count(*) FROM gene"), -1, np.int32)
     number[keys] = np.arange(len(keys))
-    genes = _Genes(con, len(keys), number)
+    genes = _Genes(con, len(keys), number, _spill(con, dataset_ids, len(keys)))
     rows = con.execute("SELECT dataset_id, storage, bins, edges, default_state FROM dataset").fetchall()
     stored = {row[0]: row[1:] for row in rows}
     evidence = []
@@ -117,3 +141,21 @@ def renumber(a: Array, b: Array) -> tuple[Array, Array, Array]:
     present[a] = present[b] = True
     number = (np.cumsum(present) - 1).astype(np.int32)
     return np.flatnonzero(present), number[a], number[b]
+
+
+def stored_expression(con: Connection, dataset_id: int) -> Measured:
+    """With its genes in the order that reading its file gives."""
+    rows = arrow(
+        con,
+        "SELECT gene_key, level, variability, profile FROM profile JOIN gene USING (gene_key) WHERE dataset_id = ? "
+        "ORDER BY upper(gene_id), gene_id",
+        dataset_id,
+    )
+    keys, level, variability = (rows[name].to_numpy() for name in rows.column_names[:3])
+    return Measured(keys, matrix(rows["profile"]), level, variability)
+
+
+def context_members(con: Connection) -> list[Array]:
+    """The gene keys of each context, in order."""
+    contexts, keys = arrays(con, "SELECT context_id, gene_key FROM context_gene ORDER BY ALL")
+    return np.split(keys, np.flatnonzero(np.diff(contexts)) + 1)

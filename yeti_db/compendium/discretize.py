@@ -1,6 +1,6 @@
 """Binning the stored pairs of a part in the datasets that lack them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from yeti_db.compendium.datasets import load_evidence, renumber
 from yeti_db.compendium.states import refresh_view, state_tables
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.binning import Evidence
-from yeti_db.parallel import ordered_map, spans
+from yeti_db.parallel import spans, spread
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrow, column, insert, lent
@@ -17,29 +17,33 @@ _COLUMNS = 48
 _ROWS = 16 * 122_880  # whole row groups
 
 
-def pair_states(evidence: Sequence[Evidence], a: Array, b: Array) -> Array:
-    """Datasets x pairs."""
-    states = np.zeros((len(evidence), len(a)), np.uint8)
-
-    def fill(job: tuple[int, slice]) -> None:
-        dataset, rows = job
-        evidence[dataset].add_pairs(a[rows], b[rows], 1, states[dataset, rows])
-
-    list(ordered_map(fill, ((d, rows) for d in range(len(evidence)) for rows in spans(len(a), 1 << 18))))
+def _dataset_states(pairs: tuple[Array, Array], dataset: Evidence) -> Array:
+    states = np.zeros(len(pairs[0]), np.uint8)
+    for rows in spans(len(states), 1 << 16):
+        dataset.add_pairs(pairs[0][rows], pairs[1][rows], 1, states[rows])
     return states
 
 
-def discretize(con: Connection, part: int) -> None:
+def pair_states(evidence: Sequence[Evidence], a: Array, b: Array) -> list[Array]:
+    """Each dataset's states of the pairs."""
+    return list(spread(_dataset_states, (a, b), evidence))
+
+
+def discretize(
+    con: Connection, part: int, commit: Callable[[], None] = lambda: None, *, temporary: bool = False
+) -> None:
+    """`commit` is called after each whole table."""
     missing = column(
         con,
-        "SELECT dataset_id FROM dataset ANTI JOIN (FROM state_column WHERE part = ?) USING (dataset_id) ORDER BY name",
+        "SELECT dataset_id FROM dataset ANTI JOIN (FROM state_column WHERE part = $1) USING (dataset_id) "
+        "WHERE dataset_id > 0 OR $1 = 0 ORDER BY name",
         part,
     )
     if not missing:
         return
     pairs = arrow(con, "SELECT gene_a, gene_b, label FROM stored_pair WHERE part = ?", part)
     keys, a, b = renumber(pairs["gene_a"].to_numpy(), pairs["gene_b"].to_numpy())
-    number = max((int(name.rpartition("_")[2]) for name in state_tables(con, part)), default=0)
+    number = max((int(name.rpartition("_")[2]) for name in state_tables(con, part, derived=True)), default=0)
     batches = [missing[some] for some in spans(len(missing), _COLUMNS)]
     chunks = spans(len(a), _ROWS) or [slice(0, 0)]
     jobs = [(batch, rows) for batch in batches for rows in chunks]
@@ -52,7 +56,8 @@ def discretize(con: Connection, part: int) -> None:
         columns |= {name: pairs[name][rows] for name in pairs.column_names}
         columns |= dict(zip((f"d{d}" for d in batch), pair_states(evidence, a[rows], b[rows]), strict=True))
         with lent(con, "incoming", columns):
-            con.execute(
-                f"INSERT INTO {table} FROM incoming" if rows.start else f"CREATE TABLE {table} AS FROM incoming"
-            )
-    refresh_view(con)
+            start = f"INSERT INTO {table}" if rows.start else f"CREATE {'TEMP' * temporary} TABLE {table} AS"
+            con.execute(f"{start} FROM incoming")
+        if rows.stop == len(a) and not temporary:
+            refresh_view(con)
+            commit()

@@ -6,13 +6,16 @@ New datasets get a new table and a removed one loses its column, so neither rewr
 from yeti_db.storage.database import Connection, literal
 from yeti_db.storage.tables import column
 
+DERIVED = 0
+"""The ID of the dataset that the method `plus` derives from the others."""
 
-def state_tables(con: Connection, part: int) -> dict[str, list[int]]:
+
+def state_tables(con: Connection, part: int, *, derived: bool = False) -> dict[str, list[int]]:
     """The datasets in each table of a part."""
     rows = con.execute(
-        "SELECT table_name, list(dataset_id ORDER BY dataset_id) FROM state_column WHERE part = ? "
-        "GROUP BY ALL ORDER BY ALL",
-        [part],
+        "SELECT table_name, list(dataset_id ORDER BY dataset_id) FROM state_column "
+        "WHERE part = ? AND (? OR dataset_id > 0) GROUP BY ALL ORDER BY ALL",
+        [part, derived],
     ).fetchall()
     return dict(rows)
 
@@ -20,7 +23,8 @@ def state_tables(con: Connection, part: int) -> dict[str, list[int]]:
 def refresh_view(con: Connection) -> None:
     """Point `stored_state` at today's columns. A branch per column lets a filter on the dataset skip the rest."""
     columns = con.execute(
-        "SELECT name, dataset_id, table_name, part FROM state_column JOIN dataset USING (dataset_id) ORDER BY ALL"
+        "SELECT name, dataset_id, table_name, part FROM state_column JOIN dataset USING (dataset_id) "
+        "WHERE dataset_id > 0 ORDER BY ALL"
     ).fetchall()
     branches = [
         "SELECT NULL::VARCHAR AS dataset, 0 AS gene_a, 0 AS gene_b, 0::UTINYINT AS state WHERE false",

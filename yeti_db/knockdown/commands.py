@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from yeti_db.errors import InputError
+from yeti_db.outputs import check_tables
 from yeti_db.session import Session
 
 if TYPE_CHECKING:
@@ -61,8 +61,7 @@ class Knockdown:
         from yeti_db.knockdown.assess import TABLES, assess, write_assessment
         from yeti_db.networks.names import find_network
 
-        if table not in TABLES:
-            raise InputError(f"There is no table {table!r}. Choose from: {', '.join(TABLES)}.")
+        check_tables(table, TABLES, out)
         with self._session.writing() as con:
             tables = assess(con, find_network(con, network), reference)
             if out:

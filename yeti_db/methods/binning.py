@@ -12,6 +12,7 @@ from scipy import sparse
 
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.compiled import compiled, vectorized
+from yeti_db.methods.correlation import dot_product
 
 
 class Evidence(Protocol):
@@ -36,10 +37,7 @@ def _correlation_pairs(profiles: Array, i: Array, j: Array, edges: Array, radix:
     e0, e1, e2, e3, e4, e5 = edges
     for k in range(len(i)):
         if i[k] >= 0 and j[k] >= 0:
-            x, y = profiles[i[k]], profiles[j[k]]
-            r = 0.0
-            for sample in range(len(x)):
-                r += np.float64(x[sample]) * np.float64(y[sample])
+            r = dot_product(profiles[i[k]], profiles[j[k]])
             out[k] += radix * _correlation_state(r, e0, e1, e2, e3, e4, e5)
 
 

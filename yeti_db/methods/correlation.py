@@ -4,24 +4,44 @@ import numpy as np
 
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.compiled import vectorized
-from yeti_db.parallel import ordered_map, spans
+from yeti_db.parallel import spans, spread
 
 Z_EDGES = np.array([-1.5, -0.5, 0.5, 1.5, 2.5, 3.5])
 MAX_R = 0.9999
 """|r| is clamped here, so that identical genes have a finite Fisher z."""
-_GRID = 2.0**24
+_GRID, _JOBS = 2.0**24, 32
 
 
-def unit_profiles(values: Array) -> Array:
-    """Centre each row, scale it to length 1 and round it to a multiple of 2^-24 (float32).
+def on_grid(profiles: Array) -> Array:
+    """Rows of length up to 1, rounded to multiples of 2^-24 (float32).
 
     On that grid every partial sum of a dot product is exact in float64. So SQL, BLAS and the kernels
     get the very same r, in any order and on any machine, and never disagree about a bin.
     """
+    return np.asarray(np.rint(profiles * _GRID) / _GRID, dtype=np.float32)
+
+
+def unit_profiles(values: Array) -> Array:
+    """Each row centred and scaled to length 1."""
     centred = values - values.mean(axis=1, keepdims=True)
     centred /= np.abs(centred).max(axis=1, keepdims=True)
-    centred *= _GRID / np.linalg.norm(centred, axis=1, keepdims=True)
-    return np.asarray(np.rint(centred) / _GRID, dtype=np.float32)
+    return on_grid(centred / np.linalg.norm(centred, axis=1, keepdims=True))
+
+
+@vectorized
+def dot_product(x: Array, y: Array) -> float:
+    total = 0.0
+    for sample in range(len(x)):
+        total += np.float64(x[sample]) * np.float64(y[sample])
+    return total
+
+
+@vectorized
+def dot_products(profiles: Array, i: Array, j: Array) -> Array:
+    out = np.empty(len(i))
+    for k in range(len(i)):
+        out[k] = dot_product(profiles[i[k]], profiles[j[k]])
+    return out
 
 
 @vectorized
@@ -60,16 +80,22 @@ def standardize(total: float, squares: float, n: float) -> tuple[float, float]:
     return mean, float(np.sqrt(max(squares / max(n - 1, 1) - mean**2, 0)))
 
 
+def _strip_sums(profiles: Array, rows: slice) -> Array:
+    tiles = spans(len(profiles), 1024, rows.start)
+    sums = [_tile_sums(profiles[rows] @ profiles[t].T, rows.start - t.start + 1) for t in tiles]
+    return np.asarray(np.sum(sums, axis=0))
+
+
+def _strips_sums(profiles: Array, strips: list[slice]) -> Array:
+    return np.array([_strip_sums(profiles, rows) for rows in strips])
+
+
 def fisher_moments(profiles: Array) -> tuple[float, float]:
     """Mean and SD of Fisher z over all pairs of rows, tile by tile."""
     genes = len(profiles)
-
-    def strip(rows: slice) -> Array:
-        tiles = spans(genes, 1024, rows.start)
-        sums = [_tile_sums(profiles[rows] @ profiles[t].T, rows.start - t.start + 1) for t in tiles]
-        return np.asarray(np.sum(sums, axis=0))
-
-    total, squares = np.sum(list(ordered_map(strip, spans(genes, 192))), axis=0)
+    strips = spans(genes, 192)
+    jobs = [strips[first::_JOBS] for first in range(min(_JOBS, len(strips)))]
+    total, squares = np.concatenate(list(spread(_strips_sums, profiles, jobs))).sum(axis=0)
     return standardize(float(total), float(squares), genes * (genes - 1) / 2)
 
 

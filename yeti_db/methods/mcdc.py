@@ -144,7 +144,9 @@ def _start(y: Array, groups: list[Array]) -> Array:
         above = part[:, 0] > part[:, 1]
         part = np.where((above == (above.mean() >= 0.5))[:, None], part, part[:, ::-1])
         (u, v), ridge = (part - part.mean(axis=0)).T, 10 * _FLOOR * y.var(axis=0).mean()
-        rows.append([len(u) / len(y), *part.mean(axis=0), u @ u / len(u) + ridge, v @ v / len(v) + ridge, u @ v / len(u)])
+        rows.append(
+            [len(u) / len(y), *part.mean(axis=0), u @ u / len(u) + ridge, v @ v / len(v) + ridge, u @ v / len(u)]
+        )
     return np.array(rows)
 
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from yeti_db.checkpoints import Checkpoint
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.best import Best, reaching, upper_tiles
 from yeti_db.methods.kernel import Scorer
-from yeti_db.parallel import ordered_map, spans
+from yeti_db.parallel import spans, spread
 from yeti_db.progress import track
 
 _TILE = 384
@@ -32,29 +33,43 @@ def _strongest(found: list[Edges], cut: float, most: int) -> tuple[Edges, float]
     return (a[keep], b[keep], weight[keep]), cut
 
 
-def sweep(scorer: Scorer, genes: int, min_weight: float, per_gene: int, most: int) -> Sweep:
+def _tile_edges(scorer: Scorer, job: tuple[slice, slice, tuple[Array, Array]]) -> Edges:
+    rows, columns, least = job
+    return reaching(scorer.tile(np.arange(rows.start, rows.stop), columns, least), rows, columns, least)
+
+
+def sweep(
+    scorer: Scorer, genes: int, min_weight: float, per_gene: int, most: int, checkpoint: Checkpoint | None = None
+) -> Sweep:
     """Keep edges from `min_weight` up, raising that cut if there are over `most`, and `per_gene` for each."""
-    best, cut = Best(genes, per_gene), min_weight
+    best, cut, done, held = Best(genes, per_gene), min_weight, 0, 0
     strong: list[Edges] = []
-    held = 0
+    if checkpoint and (saved := checkpoint.resume()):
+        best.scores, best.partners, cut, done = (
+            saved["scores"],
+            saved["partners"],
+            float(saved["cut"]),
+            int(saved["done"]),
+        )
+        strong = [(saved["a"], saved["b"], saved["weight"])]
 
     def floors(block: slice) -> Array:
         return np.clip(best.floors(block), 0, cut)
 
-    def work(job: tuple[slice, slice, tuple[Array, Array]]) -> Edges:
-        rows, columns, least = job
-        return reaching(scorer.tile(np.arange(rows.start, rows.stop), columns, least), rows, columns, least)
-
-    tiles = upper_tiles(spans(genes, _TILE))
+    tiles = upper_tiles(spans(genes, _TILE))[done:]
     jobs = ((rows, columns, (floors(rows), floors(columns))) for rows, columns in tiles)
-    for a, b, weight in track(ordered_map(work, jobs), "Scoring all gene pairs", len(tiles)):
+    for a, b, weight in track(spread(_tile_edges, scorer, jobs), "Scoring all gene pairs", len(tiles)):
         best.offer(a, b, weight)
         keep = weight >= cut
         strong.append((a[keep], b[keep], weight[keep]))
-        held += len(strong[-1][0])
-        if held > 2 * most:
-            edges, cut = _strongest(strong, cut, most)
-            strong, held = [edges], len(edges[0])
+        done, held = done + 1, held + len(strong[-1][0])
+        if (due := checkpoint and checkpoint.due()) or held > 2 * most:
+            (a, b, weight), cut = _strongest(strong, cut, most)
+            strong, held = [(a, b, weight)], len(a)
+            if checkpoint and due:
+                checkpoint.save(a=a, b=b, weight=weight, cut=cut, done=done, scores=best.scores, partners=best.partners)
+    if checkpoint:
+        checkpoint.clear()
 
     (a, b, weight), cut = _strongest(strong, cut, most)
     gene, rank = np.nonzero(best.partners >= 0)

@@ -1,103 +1,85 @@
 """`analyze`: from one expression dataset to its own network."""
 
-from dataclasses import replace
-
-import numpy as np
-import pyarrow as pa
+from dataclasses import dataclass, replace
 
 from yeti_db.errors import InputError, StaleError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.expression import read_expression, store_study
-from yeti_db.ingest.provenance import provenance
-from yeti_db.methods.cooccurrence import membership
-from yeti_db.methods.grouping import group_processes
-from yeti_db.methods.selection import Selection
-from yeti_db.methods.standard import overlap_pvalues
+from yeti_db.ingest.matrix import Study
+from yeti_db.ingest.provenance import Provenance, provenance
+from yeti_db.ingest.report import Report
+from yeti_db.methods.activity import measure
 from yeti_db.networks.names import Network, check_name, claim_name, find_network, replaced_id
 from yeti_db.networks.scoring import load_scorer, network_genes
-from yeti_db.networks.selection import select
 from yeti_db.networks.stored import Keep, add_network, save_edges, sweep_network
+from yeti_db.networks.tailoring import Tailor, Tailoring, save_tailoring
+from yeti_db.progress import log
 from yeti_db.storage.database import Connection, Database
-from yeti_db.storage.tables import arrays, insert
+from yeti_db.storage.tables import scalar
 from yeti_db.training.builds import fresh_build_key
 
 PATIENCE = 600.0
 """Seconds that a finished computation waits for other clients to let go of the file."""
+_QUICK_GENERIC = 5e12
+"""Pairs x datasets x contexts up to which `build` sweeps the generic network unasked: about a minute."""
 
 
-def _save_selection(con: Connection, network_id: int, selection: Selection) -> None:
-    identifiers, names, genes = arrays(con, "SELECT identifier, name, genes FROM context ORDER BY context_id")
-    chosen = selection.selected
-    contexts, members = arrays(con, "SELECT context_id - 1, gene_key FROM context_gene ORDER BY ALL")
-    sets = membership(contexts, np.unique(members, return_inverse=True)[1])[chosen]
-    overlaps, pvalues = overlap_pvalues(sets), np.ones((len(chosen), len(chosen)))
-    pvalues[overlaps.row, overlaps.col] = overlaps.data
-    sources = {
-        "process_group": names[chosen][group_processes(pvalues, (selection.coefficients * selection.scales)[chosen])],
-        "members": [members[contexts == j] for j in chosen],
-        "context": identifiers[chosen],
-        "name": names[chosen],
-        "genes": genes[chosen],
-        "coefficient": selection.coefficients[chosen],
-        "standardized": (selection.coefficients * selection.scales)[chosen],
-        "entered_at": [np.flatnonzero(selection.columns[: selection.step] == j)[-1] + 1 for j in chosen],
-    }
-    insert(con, "network_source", sources, network_id=network_id)
-    path = [[(identifiers[j], row[j]) for j in np.flatnonzero(row)] for row in selection.path]
-    steps = {
-        "step": np.arange(1, len(path) + 1),
-        "context": identifiers[selection.columns],
-        "entered": selection.entered,
-        "penalty": selection.penalties,
-        "statistic": pa.array(selection.statistics, from_pandas=True),
-        "pvalue": pa.array(selection.pvalues, from_pandas=True),
-        "r_squared": selection.explained,
-        "coefficients": pa.array(path, pa.map_(pa.string(), pa.float64())),
-    }
-    insert(con, "lasso_step", steps, network_id=network_id)
+@dataclass
+class Analysis:
+    """Computed, and not yet saved. A dataset of the compendium has no `origin` of its own."""
+
+    network: Network
+    tailoring: Tailoring
+    origin: tuple[Provenance[ExpressionEntry], Report, Study] | None = None
+
+    def save(self, con: Connection) -> Network:
+        name = self.network.name
+        network_id = claim_name(con, name, "yeti")
+        if self.origin:
+            source, report, study = self.origin
+            source.record(con, network_id, "analysis", name, report, feeds=None)
+            store_study(con, network_id, study)
+        add_network(con, self.network, network_id, self.tailoring.summary)
+        save_tailoring(con, network_id, self.tailoring)
+        return replace(self.network, network_id=network_id)
 
 
-def _same_build(con: Connection, method: str, build_key: str) -> None:
+def analysis_of(con: Connection, entry: ExpressionEntry, genes: GeneIndex, tailor: Tailor) -> Analysis:
+    name = str(entry.name)
+    check_name(name)
+    replaced_id(con, name, "yeti")
+    source = provenance(entry, genes)
+    data = read_expression(source.entry, genes, admit=False)
+    data.report.tell(name)
+    found = tailor(measure(data.keys, data.values), data.values)
+    found.summary["fingerprint"] = source.fingerprint
+    return Analysis(Network(name, "yeti", tailor.method, found.context_ids), found, (source, data.report, data.study))
+
+
+def same_build(con: Connection, method: str, build_key: str) -> None:
     if fresh_build_key(con, method) != build_key:
         raise StaleError("The warehouse was rebuilt while this ran, so nothing was saved. Run it again.")
 
 
-def analyze(db: Database, entry: ExpressionEntry, name: str, method: str, keep: Keep | None) -> None:
+def analyze(db: Database, entry: ExpressionEntry, method: str, keep: Keep | None) -> None:
     """The file is closed during the sweep, and written in one short transaction. No `keep` stores no edges."""
-    check_name(name)
     with db.reading() as con:
         build_key = fresh_build_key(con, method)
-        replaced_id(con, name, "yeti")
-        genes = GeneIndex(con)
-        source = provenance(entry, genes)
-        data = read_expression(source.entry, genes, admit=False)
-        data.report.tell(name)
-        selection, pairs = select(con, data.keys, data.values)
-        network = Network(name, "yeti", method, (selection.selected + 1).tolist())
-        keys = network_genes(con)
-        scorer = load_scorer(con, network, keys) if keep else None
-    summary = {
-        "genes": len(data.keys),
-        "samples": data.values.shape[1],
-        "known_pairs": pairs,
-        "sources": len(selection.selected),
-        "negative": int((selection.coefficients < 0).sum()),
-        "r_squared": selection.r_squared,
-        "branch": selection.branch,
-        "step": selection.step,
-        "rank": selection.rank,
-    }
-    edges = sweep_network(scorer, keys, keep) if scorer and keep else None
+        analysis, keys = analysis_of(con, entry, GeneIndex(con), Tailor(con, method)), network_genes(con)
+        scorer = load_scorer(con, analysis.network, keys, analysis.tailoring.own) if keep else None
+    identity = [build_key, analysis.tailoring.summary["fingerprint"]]
+    edges = sweep_network(scorer, keys, keep, (db.resume_folder, identity)) if scorer and keep else None
     with db.writing(patience=PATIENCE) as con:
-        _same_build(con, method, build_key)
-        network_id = claim_name(con, name, "yeti")
-        source.record(con, network_id, "analysis", name, data.report, feeds=None)
-        store_study(con, network_id, data.study)
-        add_network(con, network, network_id, summary)
-        _save_selection(con, network_id, selection)
+        same_build(con, method, build_key)
+        network = analysis.save(con)
         if edges and keep:
-            save_edges(con, replace(network, network_id=network_id), edges, keep)
+            save_edges(con, network, edges, keep)
+
+
+def _identity(con: Connection, network: Network) -> list[str]:
+    data = scalar(con, "SELECT summary ->> 'fingerprint' FROM stored_network WHERE name = ?", network.name)
+    return [fresh_build_key(con, network.method), data or network.name]
 
 
 def store(db: Database, name: str, method: str | None, keep: Keep) -> str:
@@ -106,12 +88,25 @@ def store(db: Database, name: str, method: str | None, keep: Keep) -> str:
         network, keys = find_network(con, name, method), network_genes(con)
         if network.directed:
             raise InputError(f"{name} is a knockdown network; all its edges are stored already.")
-        scorer = load_scorer(con, network, keys)
-        build_key = fresh_build_key(con, network.method)
-    edges = sweep_network(scorer, keys, keep)
+        scorer, identity = load_scorer(con, network, keys), _identity(con, network)
+    edges = sweep_network(scorer, keys, keep, (db.resume_folder, identity))
     with db.writing(patience=PATIENCE) as con:
-        _same_build(con, network.method, build_key)
-        if (current := find_network(con, name, method)).context_ids != network.context_ids:
-            raise StaleError(f"{name} was analyzed again while this ran, so nothing was saved.")
+        if _identity(con, current := find_network(con, name, method)) != identity:
+            raise StaleError(f"{name} was made anew while this ran, so nothing was saved. Run it again.")
         save_edges(con, current, edges, keep)
     return network.name
+
+
+def store_generic(db: Database, method: str, wanted: bool | None) -> None:
+    """Sweep the generic network if `wanted`, or by default if that is quick."""
+    with db.reading() as con:
+        network = find_network(con, "generic", method)
+        work = scalar(con, "SELECT count(*) ^ 2 / 2 * (SELECT count(*) FROM context, dataset) FROM network_gene")
+    if network.network_id or wanted is False:
+        return
+    if wanted or work <= _QUICK_GENERIC:
+        store(db, "generic", method, Keep())
+    else:
+        log.info(
+            "The generic network is computed on demand. `yeti-db store %s` puts it in the edge view.", network.name
+        )

@@ -21,7 +21,9 @@ def explain(con: Connection, network: Network, a: int, b: int) -> pd.DataFrame:
 
 
 def _dataset_parts(con: Connection, network: Network, a: int, b: int) -> pd.DataFrame:
-    states = con.execute("FROM key_states(?, ?) ORDER BY dataset", [a, b]).df()
+    states = con.execute(
+        "FROM key_states(?, ?) WHERE dataset_id > 0 OR ? ORDER BY dataset", [a, b, network.method == "plus"]
+    ).df()
     chosen = "method = $1 AND context_id IN (SELECT unnest($2))"
     (prior,) = arrays(
         con, f"SELECT log_odds FROM prior WHERE {chosen} ORDER BY context_id", network.method, network.context_ids
@@ -37,6 +39,10 @@ def _dataset_parts(con: Connection, network: Network, a: int, b: int) -> pd.Data
         states.state.tolist(),
     )
     ratios = ratios.reshape(len(states), -1)
+    if network.kind == "yeti" and network.method == "plus":
+        own = con.execute("FROM key_own_states(?, ?, ?) ORDER BY dataset", [network.network_id, a, b]).df()
+        states = pd.concat([states, own], ignore_index=True)
+        ratios = np.vstack([ratios, np.tile(own[["log_ratio"]].to_numpy(), len(prior))])
     shares = context_shares(prior + ratios.sum(axis=0), mean=network.kind == "generic")
     rows = states[["dataset", "score"]].assign(
         bin=(states.state - 1).astype("Int64").where(states.state > 0), log_odds=ratios @ shares

@@ -112,10 +112,5 @@ def find_network(con: Connection, name: str, method: str | None = None) -> Netwo
         raise InputError(f"No network is called {name!r}.{hint} `yeti-db status` lists them.")
     if method not in (None, stored[5]) and stored[4] != "knockdown":
         raise InputError(f"{name} was made with the method {stored[5]}, not {method}. Leave out --method.")
-    context_ids = column(
-        con,
-        "SELECT context_id FROM network_source JOIN context c ON c.identifier = network_source.context "
-        "WHERE network_id = ? ORDER BY 1",
-        stored[0],
-    )
+    context_ids = column(con, "FROM selected_contexts(?) ORDER BY 1", stored[0])
     return Network(name, stored[4], stored[5], context_ids, *stored[:4])

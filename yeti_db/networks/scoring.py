@@ -5,10 +5,11 @@ import numpy as np
 from yeti_db.compendium.datasets import load_evidence, renumber
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.kernel import Scorer
+from yeti_db.methods.own import OwnEvidence
 from yeti_db.networks.names import Network
 from yeti_db.parallel import ordered_map, spans
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays
+from yeti_db.storage.tables import arrays, arrow, matrix
 
 _TILE = 512
 
@@ -18,23 +19,45 @@ def network_genes(con: Connection) -> Array:
     return arrays(con, "SELECT gene_key FROM network_gene ORDER BY ALL")[0]
 
 
-def load_scorer(con: Connection, network: Network, keys: Array) -> Scorer:
+def load_tables(con: Connection, method: str, context_ids: list[int]) -> tuple[list[int], list[Array], Array]:
+    """The datasets that a method uses, a states x contexts table for each, and the contexts' prior log-odds."""
+    chosen = "method = ? AND context_id IN (SELECT unnest(?))"
+    ids, values = arrays(
+        con,
+        f"SELECT dataset_id, log_ratio FROM log_ratio JOIN dataset USING (dataset_id) WHERE {chosen} "
+        "ORDER BY name, dataset_id, state, context_id",
+        method,
+        context_ids,
+    )
+    (prior,) = arrays(con, f"SELECT log_odds FROM prior WHERE {chosen} ORDER BY context_id", method, context_ids)
+    starts = np.flatnonzero(np.diff(ids, prepend=-1))
+    return ids[starts].tolist(), np.split(values.reshape(-1, len(prior)), starts[1:] // len(prior)), prior
+
+
+def _stored_own(con: Connection, network_id: int | None) -> list[OwnEvidence]:
+    found = []
+    for name, edges, log_ratios in con.execute(
+        "SELECT name, edges, log_ratios FROM own_evidence WHERE network_id = ?", [network_id]
+    ).fetchall():
+        rows = arrow(
+            con, "SELECT gene_key, profile FROM own_profile WHERE network_id = ? AND name = ?", network_id, name
+        )
+        keys, profiles = rows["gene_key"].to_numpy(), matrix(rows["profile"])
+        found.append(OwnEvidence(name, keys, profiles, np.array(edges), np.array(log_ratios)))
+    return found
+
+
+def own_tables(own: list[OwnEvidence], contexts: int) -> list[Array]:
+    return [np.tile(one.log_ratios[:, None], contexts) for one in own]
+
+
+def load_scorer(con: Connection, network: Network, keys: Array, own: list[OwnEvidence] | None = None) -> Scorer:
     """For the genes with the ascending `keys`, which it numbers from 0. It needs no connection afterwards."""
     network.require_fresh()
-    ids, bins = arrays(con, "SELECT dataset_id, bins FROM dataset ORDER BY name")
-    chosen = "method = ? AND context_id IN (SELECT unnest(?))"
-    (values,) = arrays(
-        con,
-        f"SELECT log_ratio FROM log_ratio JOIN dataset USING (dataset_id) WHERE {chosen} ORDER BY name, state, "
-        "context_id",
-        network.method,
-        network.context_ids,
-    )
-    (prior,) = arrays(
-        con, f"SELECT log_odds FROM prior WHERE {chosen} ORDER BY context_id", network.method, network.context_ids
-    )
-    tables = np.split(values.reshape(-1, len(prior)), np.cumsum(bins + 1)[:-1])
-    return Scorer(load_evidence(con, ids.tolist(), keys), tables, prior, mean=network.kind == "generic")
+    ids, tables, prior = load_tables(con, network.method, network.context_ids)
+    own = sorted(_stored_own(con, network.network_id) if own is None else own, key=lambda one: one.name)
+    evidence = [*load_evidence(con, ids, keys), *(one.binned(keys) for one in own)]
+    return Scorer(evidence, tables + own_tables(own, len(prior)), prior, mean=network.kind == "generic")
 
 
 def pair_weights(con: Connection, network: Network, a: Array, b: Array) -> Array:

@@ -1,56 +1,22 @@
-"""Choosing the source networks that fit a user's dataset."""
+"""The paper's choice of the source networks that fit a user's dataset."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from yeti_db.errors import InputError
+from yeti_db.methods.activity import Measured
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.distance import distance_correlation
 from yeti_db.methods.selection import Selection, centred_products, select_from_products
-from yeti_db.parallel import spans
+from yeti_db.parallel import memory_share, spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, arrow, matrix, scalar
+from yeti_db.storage.tables import arrays, arrow, matrix
 
 DCOR_CLIP = 1e-4
 """dCor is kept this far from 0 and 1, which it reaches in small datasets, so that its logit is finite."""
 _PAIRS_AT_ONCE = 61_440
-
-
-def covered_pairs(con: Connection, method: str, keys: Array) -> tuple[Array, Array]:
-    """The known interactions between genes of `keys`: their pair numbers, and their positions in `keys`."""
-    row = np.full(scalar(con, "SELECT count(*) FROM gene"), -1)
-    row[keys] = np.arange(len(keys))
-    pair, a, b = arrays(
-        con, "SELECT pair, gene_a, gene_b FROM source_weight WHERE method = ? AND part = 0 ORDER BY pair", method
-    )
-    rows = np.column_stack([row[a], row[b]])
-    covered = (rows >= 0).all(axis=1)
-    if covered.sum() < 10:
-        raise InputError(
-            f"Only {covered.sum()} of the {len(pair):,} known interactions have both genes in this dataset. "
-            "Give the whole expression matrix, not a list of selected genes."
-        )
-    return pair[covered], rows[covered]
-
-
-def source_blocks(con: Connection, method: str, pairs: Array) -> Iterator[tuple[slice, Array]]:
-    """Source weights of the known interactions numbered `pairs`, a run of them at a time."""
-    chunks = spans(pairs[-1] + 1, _PAIRS_AT_ONCE)
-    for chunk in track(chunks, "Reading source networks", len(chunks)):
-        first, last = np.searchsorted(pairs, [chunk.start, chunk.stop])
-        if first < last:
-            stored = arrow(
-                con,
-                "SELECT pair, log_ratios FROM source_weight WHERE method = ? AND part = 0 AND pair >= ? AND pair < ?",
-                method,
-                chunk.start,
-                int(chunk.stop),
-            )
-            weights, order = matrix(stored["log_ratios"]), np.argsort(stored["pair"].to_numpy())
-            for rows in spans(last, 4096, first):
-                yield rows, weights[order[pairs[rows] - chunk.start]]
 
 
 def logit_dcor(values: Array, rows: Array) -> Array:
@@ -58,9 +24,42 @@ def logit_dcor(values: Array, rows: Array) -> Array:
     return np.asarray(np.log(dcor / (1 - dcor)))
 
 
-def select(con: Connection, keys: Array, values: Array) -> tuple[Selection, int]:
-    """Regress logit dCor on the source networks' log-odds over the known interactions, and count those."""
-    pairs, rows = covered_pairs(con, "paper", keys)
-    y = logit_dcor(values, rows)
-    n, products = centred_products((x, y[span]) for span, x in source_blocks(con, "paper", pairs))
-    return select_from_products(n, products), n
+class KnownPairs:
+    """The known interactions with their source weights. With `keep`, those stay in memory as far as it allows."""
+
+    def __init__(self, con: Connection, *, keep: bool = False) -> None:
+        self.con, self.room = con, memory_share(0.25) * keep
+        self.a, self.b = arrays(con, "SELECT gene_a, gene_b FROM source_weight WHERE part = 0 ORDER BY pair")
+        self.kept: dict[int, tuple[Array, Array]] = {}
+
+    def _weights(self, chunk: slice) -> tuple[Array, Array]:
+        """The weights of a run of pairs, and the row of each pair among them."""
+        if chunk.start in self.kept:
+            return self.kept[chunk.start]
+        query = "SELECT pair, log_ratios FROM source_weight WHERE part = 0 AND pair >= ? AND pair < ?"
+        stored = arrow(self.con, query, chunk.start, chunk.stop)
+        found = matrix(stored["log_ratios"]), np.argsort(stored["pair"].to_numpy())
+        if found[0].nbytes <= self.room:
+            self.kept[chunk.start], self.room = found, self.room - found[0].nbytes
+        return found
+
+    def _blocks(self, pairs: Array, y: Array) -> Iterator[tuple[Array, Array]]:
+        chunks = spans(len(self.a), _PAIRS_AT_ONCE)
+        for chunk in track(chunks, "Reading source networks", len(chunks)):
+            first, last = np.searchsorted(pairs, [chunk.start, chunk.stop])
+            if first < last:
+                weights, order = self._weights(chunk)
+                for rows in spans(last, 4096, first):
+                    yield weights[order[pairs[rows] - chunk.start]], y[rows]
+
+    def select(self, data: Measured, values: Array) -> tuple[Selection, int]:
+        """Regress logit dCor on the source networks' log-odds over the pairs that `data` covers, and count those."""
+        rows = np.column_stack([data.rows(self.a), data.rows(self.b)])
+        pairs = np.flatnonzero((rows >= 0).all(axis=1))
+        if len(pairs) < 10:
+            raise InputError(
+                f"Only {len(pairs)} of the {len(rows):,} known interactions have both genes in this dataset. "
+                "Give the whole expression matrix, not a list of selected genes."
+            )
+        n, products = centred_products(self._blocks(pairs, logit_dcor(values, rows[pairs])))
+        return select_from_products(n, products), n

@@ -1,6 +1,7 @@
 """The processes that an analysis selected."""
 
 import json
+from typing import Any
 
 import pandas as pd
 
@@ -17,30 +18,32 @@ _BRANCHES = {
 }
 
 
+def describe(fit: dict[str, Any]) -> str:
+    """An analysis's summary in words."""
+    if "branch" in fit:
+        return (
+            f"{fit['sources']} source networks ({fit['negative']} with a negative coefficient), "
+            f"R squared {fit['r_squared']:.4f} on {fit['known_pairs']:,} known interactions. "
+            f"Branch of the rule: {fit['branch']}, step {fit['step']} ({_BRANCHES[fit['branch']]})."
+        )
+    found = f"{fit['sources']} of {fit['scored']} processes stand out"
+    nothing = f"Nothing stands out among {fit['scored']} processes, so the network rests on the global table"
+    return f"{found if fit['sources'] else nothing}. Its reliability as evidence is {fit['reliability']:.2f} of 1."
+
+
 def sources(con: Connection, network: Network) -> pd.DataFrame:
     """By falling coefficient. Figures about the whole fit are in `attrs`, and in the log."""
     if network.kind != "yeti":
         raise InputError(f"{network.name} is not an analysis, so it has no selected processes.")
     network.warn_if_stale()
+    paper = network.method == "paper"
     found = con.execute(
-        'SELECT context, name, coefficient, standardized, genes, entered_at, process_group AS "group" '
-        "FROM network_source "
-        "WHERE network_id = ? ORDER BY coefficient DESC, context",
+        f"SELECT context, name, coefficient, {'standardized, genes, entered_at' if paper else 'stability, genes'}, "
+        'process_group AS "group" FROM network_source WHERE network_id = ? ORDER BY coefficient DESC, context',
         [network.network_id],
     ).df()
     found.attrs = fit = json.loads(
         scalar(con, "SELECT summary FROM stored_network WHERE network_id = ?", network.network_id)
     )
-    log.info(
-        "%s: %d source networks (%d with a negative coefficient), R squared %.4f on %s known interactions. "
-        "Branch of the rule: %s, step %d (%s).",
-        network.name,
-        fit["sources"],
-        fit["negative"],
-        fit["r_squared"],
-        f"{fit['known_pairs']:,}",
-        fit["branch"],
-        fit["step"],
-        _BRANCHES[fit["branch"]],
-    )
-    return found.assign(r_squared=fit["r_squared"], branch=fit["branch"])
+    log.info("%s: %s", network.name, describe(fit))
+    return found.assign(r_squared=fit["r_squared"], branch=fit["branch"]) if paper else found

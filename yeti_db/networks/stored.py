@@ -1,21 +1,19 @@
 """Sweeping a network and keeping its strong edges."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from yeti_db.checkpoints import Checkpoint
 from yeti_db.errors import InputError
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.kernel import Scorer
 from yeti_db.methods.sweep import Sweep, sweep
-from yeti_db.networks.names import Network, find_network
-from yeti_db.networks.scoring import load_scorer, network_genes
+from yeti_db.networks.names import Network
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import column, delete_owned, insert_row, lent, next_id, now, run, scalar
+from yeti_db.storage.tables import column, delete_owned, digest, insert_row, lent, next_id, now, run, scalar
 from yeti_db.training.builds import fresh_build_key
-
-_QUICK_GENERIC = 5e12
-"""Pairs x datasets x contexts up to which `build` sweeps the generic network unasked: about a minute."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +29,10 @@ class Keep:
             raise InputError("Give a weight from 0 to 1, 1 to 1,000 edges per gene, and 1 to 50,000,000 edges.")
 
 
-def sweep_network(scorer: Scorer, keys: Array, keep: Keep) -> Sweep:
-    """The kept edges, between gene keys."""
-    found = sweep(scorer, len(keys), keep.min_weight, keep.per_gene, keep.max_edges)
+def sweep_network(scorer: Scorer, keys: Array, keep: Keep, resume: tuple[Path, list[str]] | None = None) -> Sweep:
+    """The kept edges, between gene keys. `resume` is a folder for checkpoints, and what identifies the network."""
+    checkpoint = Checkpoint(resume[0], digest([resume[1], vars(keep), digest(keys.tolist())])) if resume else None
+    found = sweep(scorer, len(keys), keep.min_weight, keep.per_gene, keep.max_edges, checkpoint)
     return Sweep(keys[found.a], keys[found.b], found.weight, found.complete_from)
 
 
@@ -77,15 +76,3 @@ def drop_outdated(con: Connection) -> None:
         delete_owned(con, network_id)
     if names := column(con, f"SELECT name {stale} ORDER BY name"):
         log.warning("Made from an earlier build, so stale until analyzed again: %s.", ", ".join(names))
-
-
-def store_generic(con: Connection, method: str, wanted: bool | None) -> None:
-    """Sweep the generic network if `wanted`, or by default if that is quick."""
-    network, keys = find_network(con, "generic", method), network_genes(con)
-    if network.network_id or wanted is False:
-        return
-    work = len(keys) ** 2 / 2 * len(network.context_ids) * scalar(con, "SELECT count(*) FROM dataset")
-    if wanted or work <= _QUICK_GENERIC:
-        save_edges(con, network, sweep_network(load_scorer(con, network, keys), keys, Keep()), Keep())
-    else:
-        log.info("The generic network is computed on demand. `yeti-db store generic` puts it in the edge view.")

@@ -29,7 +29,9 @@ class Plates:
         others = np.arange(self.regulators, self.genes)
         rows = [(h, t) for h in range(self.regulators) for t in random.choice(others, self.targets, replace=False)]
         slope = random.choice([-1, 1], len(rows)) * random.uniform(0.4, 1.2, len(rows))
-        return pd.DataFrame(names[np.array(rows, int).reshape(-1, 2)], columns=["regulator", "target"]).assign(slope=slope)
+        return pd.DataFrame(names[np.array(rows, int).reshape(-1, 2)], columns=["regulator", "target"]).assign(
+            slope=slope
+        )
 
     def experiment(self) -> tuple[pd.DataFrame, pd.DataFrame, Array]:
         """Genes x wells, the table of wells, and which bead pairs (wells x pairs) were swapped."""

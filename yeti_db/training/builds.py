@@ -2,9 +2,10 @@
 
 from yeti_db.errors import InputError, StaleError, YetiError
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import digest
+from yeti_db.storage.tables import column, digest
 
-METHODS = ("paper",)
+METHODS = ("paper", "plus")
+_OWN_TABLES = {"paper": ("redundancy", "state_likelihood", "source_weight"), "plus": ("usual_gene", "usual_process")}
 
 
 def check_method(method: str) -> None:
@@ -29,3 +30,18 @@ def fresh_build_key(con: Connection, method: str) -> str:
     if rows[0][1]:
         raise StaleError(f"The source networks are stale: inputs changed after the build. Run `{command}`.")
     return str(rows[0][0])
+
+
+def drop_build(con: Connection, method: str) -> None:
+    for table in ("build", "prior", "log_ratio"):
+        con.execute(f"DELETE FROM {table} WHERE method = ?", [method])
+    for table in _OWN_TABLES[method]:
+        con.execute(f"DELETE FROM {table}")
+
+
+def fresh_methods(con: Connection, wanted: str | None) -> list[str]:
+    """The one `wanted`, else all that are built."""
+    methods = [wanted] if wanted else column(con, "SELECT method FROM build WHERE NOT stale ORDER BY ALL") or ["paper"]
+    for method in methods:
+        fresh_build_key(con, method)
+    return methods

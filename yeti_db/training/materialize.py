@@ -21,16 +21,14 @@ MAX_PAIRS = 50_000_000
 def disk_needed(con: Connection, genes: int) -> dict[str, int]:
     """An upper estimate: 4 bytes for each weight and 1 for each bin, with the pair's own columns."""
     pairs = genes * (genes - 1) // 2
-    weights = scalar(con, "SELECT count(*) FROM context, build")
+    weights = scalar(con, "SELECT count(*) FROM context")
     needed = pairs * (4 * weights + scalar(con, "SELECT count(*) FROM dataset") + 24)
     log.info("%s genes have %s pairs, which need up to %s MB.", f"{genes:,}", f"{pairs:,}", f"{needed / 1e6:,.1f}")
     return {"genes": genes, "pairs": pairs, "bytes": needed}
 
 
 def materialize(con: Connection, keys: Array, folder: Path, *, dry_run: bool) -> dict[str, int]:
-    methods = column(con, "SELECT method FROM build ORDER BY ALL") or ["paper"]
-    for method in methods:
-        fresh_build_key(con, method)
+    fresh_build_key(con, "paper")
     keys = np.unique(keys)
     if len(keys) < 2:
         raise InputError("Give at least two genes to materialize.")
@@ -51,8 +49,7 @@ def materialize(con: Connection, keys: Array, folder: Path, *, dry_run: bool) ->
     insert(con, "materialized_gene", {"gene_key": keys}, part=part)
     run(con, "list_pairs", "INSERT INTO stored_pair", part=part)
     discretize(con, part)
-    for method in methods:
-        store_source_weights(con, method, part)
+    store_source_weights(con, part)
     return size
 
 

@@ -27,7 +27,7 @@ def sum_sql(groups: int, contexts: list[str]) -> str:
         joins = "".join(f"\nJOIN packed_{g} ON packed_{g}.code = k{g}" for g in range(stage.start, stage.stop))
         sql = f"SELECT {', '.join(kept + sums)}\nFROM ({sql}) so_far{joins}"
     weights = ", ".join(f"{c}::FLOAT" for c in contexts)
-    return f"SELECT $method, $part, pair, gene_a, gene_b, [{weights}]\nFROM ({sql})"
+    return f"SELECT $part, pair, gene_a, gene_b, [{weights}]\nFROM ({sql})"
 
 
 def _make_codes(con: Connection, part: int, capacity: int) -> list[list[tuple[int, int]]]:
@@ -50,9 +50,9 @@ def _make_codes(con: Connection, part: int, capacity: int) -> list[list[tuple[in
     return groups
 
 
-def store_source_weights(con: Connection, method: str, part: int) -> None:
+def store_source_weights(con: Connection, part: int) -> None:
     """For the known interactions (part 0), or for a materialized list."""
-    con.execute("DELETE FROM source_weight WHERE method = ? AND part = ?", [method, part])
+    con.execute("DELETE FROM source_weight WHERE part = ?", [part])
     pairs = scalar(con, "SELECT count(*) FROM stored_pair WHERE part = $1 AND ($1 > 0 OR label = 1)", part)
     ids = column(con, "SELECT context_id FROM context ORDER BY ALL")
     contexts = [f"c{i}" for i in ids]
@@ -64,8 +64,7 @@ def store_source_weights(con: Connection, method: str, part: int) -> None:
     con.execute(
         f"CREATE TEMP TABLE wide AS SELECT dataset_id, state, {spread} FROM ("
         "SELECT dataset_id, state, list(log_ratio ORDER BY context_id) AS log_ratios "
-        "FROM log_ratio WHERE method = ? AND context_id > 0 GROUP BY ALL)",
-        [method],
+        "FROM log_ratio WHERE method = 'paper' AND context_id > 0 GROUP BY ALL)",
     )
     for g, group in enumerate(track(groups, "Packing likelihood tables", len(groups))):
         members, radices = zip(*group, strict=True)
@@ -85,7 +84,7 @@ def store_source_weights(con: Connection, method: str, part: int) -> None:
     chunks = spans(pairs, _ROW_GROUP * max(2, thread_count()))
     con.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")  # the order as written is best
     for rows in track(chunks, "Adding up posteriors", len(chunks)):
-        con.execute(sql, {"method": method, "part": part, "start": rows.start, "stop": rows.stop})
+        con.execute(sql, {"part": part, "start": rows.start, "stop": rows.stop})
     con.execute("RESET disabled_optimizers")
     for table in ["codes", "wide", *(f"packed_{g}" for g in range(len(groups)))]:
         con.execute(f"DROP TABLE temp.{table}")

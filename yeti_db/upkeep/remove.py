@@ -1,6 +1,6 @@
 """Removing a load or a network."""
 
-from yeti_db.compendium.states import drop_dataset
+from yeti_db.compendium.states import DERIVED, drop_dataset
 from yeti_db.errors import InputError
 from yeti_db.networks.names import suggestion
 from yeti_db.progress import log
@@ -10,6 +10,9 @@ from yeti_db.storage.tables import column, delete_owned, scalar
 
 def mark_stale(con: Connection) -> None:
     con.execute("UPDATE build SET stale = true")
+    if scalar(con, "SELECT count(*) FROM dataset WHERE dataset_id = ?", DERIVED):
+        drop_dataset(con, DERIVED)
+        delete_owned(con, DERIVED)
 
 
 def unload(con: Connection, owner: int) -> None:
@@ -37,7 +40,7 @@ def remove(con: Connection, name: str, kind: str | None) -> str:
         raise InputError("Everything else rests on the gene table. Load a newer one over it, or start a new warehouse.")
     if scalar(con, "SELECT feeds FROM input WHERE input_id = ?", owner) and scalar(con, "SELECT count(*) FROM build"):
         # These are sums over all datasets, this one included.
-        con.execute("DELETE FROM source_weight")
+        con.execute("DELETE FROM source_weight; DELETE FROM usual_gene; DELETE FROM usual_process")
         for built in column(con, "SELECT network_id FROM stored_network WHERE kind IN ('generic', 'source')"):
             delete_owned(con, built)
         log.warning("The build and the networks made from it are now stale. Run `yeti-db build`.")

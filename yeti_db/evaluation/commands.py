@@ -1,0 +1,74 @@
+"""`Warehouse.evaluate`"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from yeti_db.outputs import check_tables, write_tables
+from yeti_db.session import Session
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from yeti_db.ingest.table import Source
+
+
+@dataclass(frozen=True)
+class Evaluate:
+    """Each method returns one `table`, and writes all of them with a figure into the folder `out`.
+
+    With no `method`, every fresh build is measured. Nothing is stored in the warehouse.
+    """
+
+    _session: Session
+
+    def genes(
+        self, method: str | None = None, *, seed: int = 1, table: str = "summary", out: str | Path | None = None
+    ) -> pd.DataFrame:
+        """Train again without a third of the genes, and measure on their pairs: summary, contexts, calibration, curves."""
+        from yeti_db.evaluation.genes import TABLES, evaluate_genes
+        from yeti_db.training.builds import fresh_methods
+
+        check_tables(table, TABLES, out)
+        with self._session.reading() as con:
+            tables = evaluate_genes(con, fresh_methods(con, method), seed)
+        if out:
+            from yeti_db.evaluation.plots import plot_genes
+
+            write_tables(Path(out), {f"genes_{name}": rows for name, rows in tables.items()})
+            plot_genes(Path(out, "genes.png"), tables)
+        return tables[table]
+
+    def diseases(
+        self,
+        *datasets: Source,
+        disease: str | None = None,
+        sets: str | Path | None = None,
+        method: str | None = None,
+        seed: int = 1,
+        table: str = "summary",
+        out: str | Path | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """FAS, DSS and their controls: summary, scores, tests or trends. `options` are those of loading expression.
+
+        Each dataset's disease is `disease`, or comes from the table `metadata`. `sets` holds the diseases' genes.
+        """
+        from yeti_db.evaluation.diseases import disease_scores
+        from yeti_db.evaluation.statistics import TABLES, summarize
+        from yeti_db.ingest.load import expression_entries
+        from yeti_db.training.builds import fresh_methods
+
+        check_tables(table, TABLES, out)
+        entries = expression_entries(datasets, options | {"mesh": disease})
+        with self._session.reading() as con:
+            methods = fresh_methods(con, method)
+            tables = summarize(disease_scores(con, entries, str(sets) if sets else None, methods, seed), methods)
+        if out:
+            from yeti_db.evaluation.plots import plot_diseases
+
+            write_tables(Path(out), {f"diseases_{name}": rows for name, rows in tables.items()})
+            plot_diseases(Path(out, "diseases.png"), tables)
+        return tables[table]
