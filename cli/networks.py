@@ -1,5 +1,7 @@
 """The commands that make and ask functional networks."""
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +17,7 @@ app = typer.Typer()
 
 GeneNames = Annotated[list[str] | None, Argument(metavar="GENE...", help="By any known identifier.")]
 Around = Annotated[list[str] | None, Argument(metavar="[GENE]...", help="Only around these genes.")]
-GeneFile = Annotated[Path | None, Option("--genes", help="A file that lists genes.")]
+GeneFile = Annotated[Path | None, Option("--genes", help="A file that lists genes, or genes with commas between.")]
 MinWeight = Annotated[float | None, Option(help="Every edge of at least this weight.")]
 Top = Annotated[int | None, Option(help="At most this many edges for each gene.")]
 Among = Annotated[bool, Option("--among", help="Add the edges between the neighbors.")]
@@ -24,6 +26,8 @@ StoredWeight = Annotated[float, Option(help="Store edges from this weight up. We
 
 def chosen_genes(names: list[str] | None, file: Path | None) -> list[str]:
     """Those typed, with or without commas, and those of the file."""
+    if file and not os.path.lexists(file) and re.fullmatch(r"[\w-]+|[^/\\]*,[^/\\]*", str(file)):
+        names, file = [*(names or []), str(file)], None
     typed = [gene.strip() for name in names or [] for gene in name.split(",") if gene.strip()]
     return typed + (gene_names(file) if file else [])
 
@@ -78,10 +82,13 @@ def neighbors(
     min_weight: MinWeight = None,
     top: Top = None,
     among: Among = False,
+    plot: Annotated[Path | None, Option(help="Also draw them, as SVG, PDF or PNG.")] = None,
     method: QueryMethod = None,
 ) -> Any:
     """Print the edges at some genes, strongest first; 20 for each gene if no bound is given."""
-    return warehouse.neighbors(network, chosen_genes(genes, gene_file), min_weight, top, among=among, method=method)
+    return warehouse.neighbors(
+        network, chosen_genes(genes, gene_file), min_weight, top, among=among, method=method, plot=plot
+    )
 
 
 @command(app, "score flu --pairs pairs.tsv --format tsv")

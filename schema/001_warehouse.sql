@@ -130,6 +130,7 @@ CREATE TABLE stored_network (
     kind VARCHAR NOT NULL,          -- yeti, generic, source or knockdown
     method VARCHAR NOT NULL,
     build_key VARCHAR,
+    dataset_id INTEGER,             -- for the catalog's analysis of a dataset of the compendium
     parameters JSON NOT NULL,
     summary JSON NOT NULL,
     complete_from DOUBLE,           -- every edge of at least this weight is stored; NULL if none is stored

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from yeti_db.errors import InputError
 
@@ -48,15 +48,19 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def drawing(path: Path, width: float, height: float) -> Iterator[Figure]:
-    """A figure of that many inches, saved in the format that its name says."""
+def drawing(path: Path | IO[str], width: float, height: float) -> Iterator[Figure]:
+    """A figure of that many inches, saved in the format that its name says; to a stream, as SVG."""
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
-    with mpl.rc_context(_STYLE), replacing(path) as target:  # type: ignore[arg-type]
+    with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure((width, height), layout="constrained")
         yield figure
-        figure.savefig(target, dpi=200)
+        if isinstance(path, Path):
+            with replacing(path) as target:
+                figure.savefig(target, dpi=250)
+        else:
+            figure.savefig(path, format="svg")
 
 
 def check_tables(wanted: str, tables: tuple[str, ...], folder: str | Path | None) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from yeti_db.errors import InputError
 from yeti_db.evaluation.commands import Evaluate
+from yeti_db.explore.commands import Exploring
 from yeti_db.genes.lists import gene_names
 from yeti_db.graph.commands import Graph
 from yeti_db.knockdown.commands import Knockdown
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from yeti_db.ingest.table import Source
 
 
-class Warehouse:
+class Warehouse(Exploring):
     """A warehouse file: `path`, else `$YETI_DB`, else `yeti.duckdb`. It is open only while a method runs.
 
     `threads` and `memory`, such as `"8GB"`, bound DuckDB, BLAS and the kernels together. `scheduler` is the
@@ -169,28 +170,6 @@ class Warehouse:
 
         with self._session.reading() as con:
             return sources(con, find_network(con, name))
-
-    def neighbors(
-        self,
-        network: str,
-        genes: Genes,
-        min_weight: float | None = None,
-        top: int | None = None,
-        *,
-        among: bool = False,
-        method: str | None = None,
-    ) -> pd.DataFrame:
-        """Edges at `genes`, strongest first: all from `min_weight` up, and at most `top` for each gene.
-
-        With neither, 20 for each gene. `among` adds the edges between the neighbors.
-        """
-        from yeti_db.genes.index import GeneIndex
-        from yeti_db.networks.names import find_network
-        from yeti_db.networks.neighbors import neighborhood, with_symbols
-
-        with self._session.reading() as con:
-            found, keys = find_network(con, network, method), GeneIndex(con).require(gene_names(genes))
-            return with_symbols(con, neighborhood(con, found, keys, min_weight, top, among=among))
 
     def score(
         self, network: str, pairs: Source | Sequence[Sequence[str]], method: str | None = None, *, lenient: bool = False

@@ -27,7 +27,7 @@ class Evaluate:
     def genes(
         self, method: str | None = None, *, seed: int = 1, table: str = "summary", out: str | Path | None = None
     ) -> pd.DataFrame:
-        """Train again without a third of the genes, and measure on their pairs: summary, contexts, calibration, curves."""
+        """Accuracy on a third of the genes, trained without them: summary, contexts, calibration or curves."""
         from yeti_db.evaluation.genes import TABLES, evaluate_genes
         from yeti_db.training.builds import fresh_methods
 

@@ -10,6 +10,7 @@ from yeti_db.compendium.discretize import pair_states
 from yeti_db.errors import InputError, raise_together
 from yeti_db.evaluation.retraining import Compendia, Tables, all_contexts, listed_weights
 from yeti_db.evaluation.scores import DiseasePairs
+from yeti_db.explore.search import narrower_terms
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.expand import local_file
@@ -25,7 +26,7 @@ from yeti_db.networks.scoring import load_tables, network_genes, own_tables
 from yeti_db.networks.tailoring import Tailor
 from yeti_db.progress import log, track
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import column, run, scalar
+from yeti_db.storage.tables import column, scalar
 
 RANDOM_DRAWS, FEWEST_GENES = 5, 5
 
@@ -130,7 +131,7 @@ def _with_and_without(con: Connection, networks: _Networks, cases: list[_Case]) 
 
 def _coverage(con: Connection, disease: str) -> int:
     """The compendium's datasets that are labelled with the disease, or with a narrower one."""
-    terms = [row[0] for row in run(con, "narrower_terms", term=disease).fetchall()]
+    terms = narrower_terms(con, disease)
     labelled = "list_has_any(list_transform(mesh, lambda term: lower(term)), ?)"
     return int(scalar(con, f"SELECT count(*) FROM study JOIN dataset ON dataset_id = input_id WHERE {labelled}", terms))
 

@@ -11,7 +11,7 @@ from yeti_db.parallel import serial_blas
 
 FEWEST_GENES = 5
 """Of a process, in the dataset. With fewer it gets no score."""
-HALVES, HALF_BAR, STABLE = 100, 2.0, 0.8
+HALVES, HALF_BAR, STABLE = 100, 2.0, 0.9
 """A process is stable if it scores `HALF_BAR` in the share `STABLE` of `HALVES` random halves of its genes."""
 _STRATA, _MOST_VARIABILITY, _POOL, _MOST_GENES = 20, 4.0, 1500, 2000
 

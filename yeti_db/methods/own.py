@@ -9,7 +9,7 @@ from yeti_db.methods.arrays import Array
 from yeti_db.methods.binning import Correlations
 from yeti_db.methods.correlation import dot_products, on_grid
 
-STRENGTH = 0.5
+STRENGTH = 0.6
 """Log-odds for one SD of each score, in a fully reliable dataset."""
 HALF_RELIABLE = 0.03
 """The dataset counts half if known interactions are this many SDs more co-expressed in it than unrelated pairs."""

@@ -27,11 +27,12 @@ _QUICK_GENERIC = 5e12
 
 @dataclass
 class Analysis:
-    """Computed, and not yet saved. A dataset of the compendium has no `origin` of its own."""
+    """Computed, and not yet saved. It has an `origin`, or is of the compendium's dataset `dataset_id`."""
 
     network: Network
     tailoring: Tailoring
     origin: tuple[Provenance[ExpressionEntry], Report, Study] | None = None
+    dataset_id: int | None = None
 
     def save(self, con: Connection) -> Network:
         name = self.network.name
@@ -40,7 +41,7 @@ class Analysis:
             source, report, study = self.origin
             source.record(con, network_id, "analysis", name, report, feeds=None)
             store_study(con, network_id, study)
-        add_network(con, self.network, network_id, self.tailoring.summary)
+        add_network(con, self.network, network_id, self.tailoring.summary, self.dataset_id)
         save_tailoring(con, network_id, self.tailoring)
         return replace(self.network, network_id=network_id)
 

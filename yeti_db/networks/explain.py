@@ -1,14 +1,17 @@
-"""Why an edge has its weight, from the stored SQL macros."""
+"""Why an edge has its weight."""
 
 import numpy as np
 import pandas as pd
 
+from yeti_db.compendium.datasets import renumber
+from yeti_db.compendium.discretize import pair_states
 from yeti_db.errors import InputError
 from yeti_db.knockdown.queries import regulation_parts
+from yeti_db.methods.arrays import Array
 from yeti_db.methods.shares import context_shares
 from yeti_db.networks.names import Network
+from yeti_db.networks.scoring import load_model
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays
 
 
 def explain(con: Connection, network: Network, a: int, b: int) -> pd.DataFrame:
@@ -20,33 +23,25 @@ def explain(con: Connection, network: Network, a: int, b: int) -> pd.DataFrame:
     return rows.assign(weight=np.exp(-np.logaddexp(0, -rows.log_odds.cumsum())))
 
 
+def edge_evidence(con: Connection, network: Network, a: Array, b: Array) -> tuple[list[str], list[int], Array, Array]:
+    """The datasets and their numbers of bins; and for each pair its states, and the log-odds of prior and datasets."""
+    keys, i, j = renumber(a, b)
+    names, evidence, tables, prior = load_model(con, network, keys)
+    states, starts = np.column_stack(pair_states(evidence, i, j)), np.cumsum([0, *map(len, tables[:-1])])
+    stacked, parts = np.concatenate(tables), []
+    for state in states:
+        terms = np.vstack([prior, stacked[starts + state]])
+        parts.append(terms @ context_shares(terms.sum(axis=0), mean=network.kind == "generic"))
+    return names, [dataset.bins for dataset in evidence], states, np.array(parts)
+
+
 def _dataset_parts(con: Connection, network: Network, a: int, b: int) -> pd.DataFrame:
-    states = con.execute(
-        "FROM key_states(?, ?) WHERE dataset_id > 0 OR ? ORDER BY dataset", [a, b, network.method == "plus"]
-    ).df()
-    chosen = "method = $1 AND context_id IN (SELECT unnest($2))"
-    (prior,) = arrays(
-        con, f"SELECT log_odds FROM prior WHERE {chosen} ORDER BY context_id", network.method, network.context_ids
+    names, _, (states,), (parts,) = edge_evidence(con, network, np.array([a]), np.array([b]))
+    scores = (
+        "SELECT dataset, score FROM key_states($1, $2) UNION ALL SELECT dataset, score FROM key_own_states($3, $1, $2)"
     )
-    (ratios,) = arrays(
-        con,
-        "SELECT log_ratio FROM (SELECT unnest($3) AS dataset_id, "
-        "unnest($4) AS state) JOIN log_ratio USING (dataset_id, state) "
-        f"JOIN dataset USING (dataset_id) WHERE {chosen} ORDER BY name, context_id",
-        network.method,
-        network.context_ids,
-        states.dataset_id.tolist(),
-        states.state.tolist(),
-    )
-    ratios = ratios.reshape(len(states), -1)
-    if network.kind == "yeti" and network.method == "plus":
-        own = con.execute("FROM key_own_states(?, ?, ?) ORDER BY dataset", [network.network_id, a, b]).df()
-        states = pd.concat([states, own], ignore_index=True)
-        ratios = np.vstack([ratios, np.tile(own[["log_ratio"]].to_numpy(), len(prior))])
-    shares = context_shares(prior + ratios.sum(axis=0), mean=network.kind == "generic")
-    rows = states[["dataset", "score"]].assign(
-        bin=(states.state - 1).astype("Int64").where(states.state > 0), log_odds=ratios @ shares
-    )
-    rows = rows.iloc[np.argsort(-np.abs(rows.log_odds.to_numpy()), kind="stable")]
-    rows = pd.concat([pd.DataFrame({"dataset": ["(prior)"], "log_odds": [prior @ shares]}), rows], ignore_index=True)
-    return rows[["dataset", "score", "bin", "log_odds"]]
+    score = dict(con.execute(scores, [a, b, network.network_id]).fetchall())
+    rows = pd.DataFrame({"dataset": ["(prior)", *names], "score": np.array([None, *map(score.get, names)], float)})
+    rows["bin"] = pd.Series([0, *states], dtype="Int64").replace(0, pd.NA) - 1
+    order = np.append(0, 1 + np.argsort(-np.abs(parts[1:]), kind="stable"))
+    return rows.assign(log_odds=parts).iloc[order].reset_index(drop=True)

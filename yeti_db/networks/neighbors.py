@@ -32,6 +32,17 @@ def genes_of(con: Connection, network: Network) -> Array:
     return arrays(con, ends, network.network_id)[0]
 
 
+def covered_genes(con: Connection, keys: Array, everyone: Array) -> Array:
+    """Those of `keys` that a network spans, once each. The user hears of the others."""
+    keys = pd.unique(keys)
+    if len(absent := keys[~np.isin(keys, everyone)]):
+        message = f"No dataset covers {', '.join(symbols(con)[absent])}, so there are no edges to show."
+        if len(absent) == len(keys):
+            raise InputError(message)
+        log.warning(message)
+    return np.asarray(keys[np.isin(keys, everyone)])
+
+
 def stored_edges(con: Connection, network: Network) -> str:
     """The name of a temporary table of gene_a, gene_b, weight and known; for knockdowns also direction."""
     create = "CREATE OR REPLACE TEMP TABLE stored AS"
@@ -74,13 +85,7 @@ def neighborhood(
     """
     check_cuts(min_weight, top)
     everyone = genes_of(con, network)
-    keys = pd.unique(keys)
-    if len(absent := keys[~np.isin(keys, everyone)]):
-        message = f"No dataset covers {', '.join(symbols(con)[absent])}, so there are no edges to show."
-        if len(absent) == len(keys):
-            raise InputError(message)
-        log.warning(message)
-        keys = keys[np.isin(keys, everyone)]
+    keys = covered_genes(con, keys, everyone)
     top = edges_per_gene(min_weight, top)
     if network.directed:
         table, genes = stored_edges(con, network), keys.tolist()

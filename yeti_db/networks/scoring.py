@@ -4,6 +4,7 @@ import numpy as np
 
 from yeti_db.compendium.datasets import load_evidence, renumber
 from yeti_db.methods.arrays import Array
+from yeti_db.methods.binning import Evidence
 from yeti_db.methods.kernel import Scorer
 from yeti_db.methods.own import OwnEvidence
 from yeti_db.networks.names import Network
@@ -51,13 +52,22 @@ def own_tables(own: list[OwnEvidence], contexts: int) -> list[Array]:
     return [np.tile(one.log_ratios[:, None], contexts) for one in own]
 
 
-def load_scorer(con: Connection, network: Network, keys: Array, own: list[OwnEvidence] | None = None) -> Scorer:
-    """For the genes with the ascending `keys`, which it numbers from 0. It needs no connection afterwards."""
+def load_model(
+    con: Connection, network: Network, keys: Array, own: list[OwnEvidence] | None = None
+) -> tuple[list[str], list[Evidence], list[Array], Array]:
+    """Each dataset's name, evidence and table, and the priors. The ascending `keys` are numbered from 0."""
     network.require_fresh()
     ids, tables, prior = load_tables(con, network.method, network.context_ids)
     own = sorted(_stored_own(con, network.network_id) if own is None else own, key=lambda one: one.name)
+    named = dict(con.execute("SELECT dataset_id, name FROM dataset").fetchall())
+    names = [named[d] for d in ids] + [one.name for one in own]
     evidence = [*load_evidence(con, ids, keys), *(one.binned(keys) for one in own)]
-    return Scorer(evidence, tables + own_tables(own, len(prior)), prior, mean=network.kind == "generic")
+    return names, evidence, tables + own_tables(own, len(prior)), prior
+
+
+def load_scorer(con: Connection, network: Network, keys: Array, own: list[OwnEvidence] | None = None) -> Scorer:
+    """It needs no connection afterwards."""
+    return Scorer(*load_model(con, network, keys, own)[1:], mean=network.kind == "generic")
 
 
 def pair_weights(con: Connection, network: Network, a: Array, b: Array) -> Array:
@@ -69,9 +79,10 @@ def pair_weights(con: Connection, network: Network, a: Array, b: Array) -> Array
     return weights
 
 
-def weight_rows(scorer: Scorer, rows: Array, genes: int) -> Array:
-    """The weights of some genes with all `genes`, with -1 for a gene with itself."""
-    weights = np.hstack(list(ordered_map(lambda c: scorer.tile(rows, c), spans(genes, _TILE * 256 // len(rows)))))
+def weight_rows(scorer: Scorer, rows: Array, genes: int, first: int = 0) -> Array:
+    """The weights of some genes with all `genes`, with -1 for a gene with itself and for genes before `first`."""
+    tiles = ordered_map(lambda columns: scorer.tile(rows, columns), spans(genes, _TILE * 256 // len(rows), first))
+    weights = np.hstack([np.full((len(rows), first), -1.0), *tiles])
     weights[np.arange(len(rows)), rows] = -1
     return weights
 

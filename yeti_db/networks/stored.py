@@ -36,7 +36,9 @@ def sweep_network(scorer: Scorer, keys: Array, keep: Keep, resume: tuple[Path, l
     return Sweep(keys[found.a], keys[found.b], found.weight, found.complete_from)
 
 
-def add_network(con: Connection, network: Network, network_id: int, summary: dict[str, Any]) -> None:
+def add_network(
+    con: Connection, network: Network, network_id: int, summary: dict[str, Any], dataset_id: int | None = None
+) -> None:
     """Record a network, as yet without edges."""
     insert_row(
         con,
@@ -49,6 +51,7 @@ def add_network(con: Connection, network: Network, network_id: int, summary: dic
         parameters=scalar(con, "SELECT parameters FROM build WHERE method = ?", network.method),
         summary=summary,
         per_gene=0,
+        dataset_id=dataset_id,
         created_at=now(),
     )
 

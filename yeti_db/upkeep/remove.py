@@ -18,6 +18,8 @@ def mark_stale(con: Connection) -> None:
 def unload(con: Connection, owner: int) -> None:
     if scalar(con, "SELECT feeds FROM input WHERE input_id = ?", owner):
         mark_stale(con)
+    for analysis in column(con, "SELECT network_id FROM stored_network WHERE dataset_id = ?", owner):
+        delete_owned(con, analysis)
     drop_dataset(con, owner)
     delete_owned(con, owner)
 
@@ -25,17 +27,19 @@ def unload(con: Connection, owner: int) -> None:
 def remove(con: Connection, name: str, kind: str | None) -> str:
     """Return the kind of what was removed. A network and a load may share a name; `kind` then chooses."""
     found = con.execute(
-        "SELECT network_id, 'network' FROM stored_network WHERE name = $1 UNION ALL "
-        "SELECT input_id, kind FROM input WHERE name = $1 AND input_id NOT IN (SELECT network_id FROM stored_network)",
+        "SELECT network_id, 'network', dataset_id FROM stored_network WHERE name = $1 UNION ALL "
+        "SELECT input_id, kind, NULL FROM input WHERE name = $1 "
+        "AND input_id NOT IN (SELECT network_id FROM stored_network)",
         [name],
     ).fetchall()
     found = [row for row in found if kind is None or row[1] == kind.replace("-", "_")]
+    found = [row for row in found if row[2] not in [other[0] for other in found]]  # it goes with its dataset
     if not found:
         known = column(con, "SELECT name FROM input UNION SELECT name FROM stored_network")
         raise InputError(f"No {kind or 'load or network'} is called {name!r}.{suggestion(name, known)}")
     if len(found) > 1:
         raise InputError(f"Two things are called {name!r}. Add --kind {found[0][1]} or --kind {found[1][1]}.")
-    owner, kind = found[0]
+    owner, kind, _ = found[0]
     if kind == "genes":
         raise InputError("Everything else rests on the gene table. Load a newer one over it, or start a new warehouse.")
     if scalar(con, "SELECT feeds FROM input WHERE input_id = ?", owner) and scalar(con, "SELECT count(*) FROM build"):

@@ -1,0 +1,1 @@
+"""Timings and quality figures. Run `python -m benchmarks --help`."""

@@ -1,0 +1,45 @@
+"""The paper's scale, simulated: 25,000 genes, 980 datasets, 22,000 samples and 237 contexts. It needs 20 GB of disk."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import Scales, command, gigabytes, header, row
+from yeti_db import Warehouse
+from yeti_db.simulation.compendium import Simulation, write_matrix
+
+_SLEIPNIR_HOURS = 805
+"""Extrapolated from its cost for each pair, dataset and context; not rerun."""
+
+
+def run(work: Path, scales: Scales, _data: Path) -> None:
+    """The quick size has a tenth of the genes."""
+    genes, largest = 2500 * scales[-1], 20 * scales[-1]
+    simulation = Simulation(
+        genes, 237, (10, largest), annotated=0.26 if genes > 2500 else 0.8, datasets=978, planted=12
+    )
+    manifest, db = simulation.write(work), work / "scale.duckdb"
+    header("Work", "s", "Peak GB", "Warehouse GB")
+
+    def step(title: str, *arguments: object) -> float:
+        seconds, peak = command(*arguments, db=db)
+        row(title, seconds, peak, gigabytes(db))
+        return seconds
+
+    seconds = step("Ingest", "ingest", "manifest", manifest) + step("Build", "build", "--no-generic")
+    for samples in (1100, 100):
+        write_matrix(simulation.user_dataset(samples), file := work / "mine.tsv")
+        selecting = step(f"Select sources, {samples:,} samples", "analyze", file, "--no-edges")
+    warehouse, five = Warehouse(db), simulation.symbols[:5].tolist()
+    seconds += selecting + step(f"Genome-wide network of {len(warehouse.sources('mine'))} sources", "store", "mine")
+    step("Stored neighborhood of five genes", "neighbors", "mine", *five)
+    step("Five genes in a source network, on demand", "neighbors", "source:simulated process 1", *five)
+
+    edges = warehouse.sql("FROM edge ORDER BY hash(gene_a, gene_b) LIMIT 10")
+    defined = [warehouse.sql("SELECT yeti_weight(?, ?, ?)", list(edge[:3])).iloc[0, 0] for edge in edges.to_numpy()]
+    print(f"\nTen sampled weights differ from the SQL macro by at most {np.abs(edges.weight - defined).max():.1e}.")
+    print(*warehouse.status().query("kind == 'build'").detail, f"{warehouse.sql('FROM sample').shape[0]:,} samples.")
+    hours = seconds / 3600
+    print(
+        f"From files to network: {60 * hours:.1f} minutes; Sleipnir's CPU time is {_SLEIPNIR_HOURS / 2 / hours:,.0f} times two cores'."
+    )

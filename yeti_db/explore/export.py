@@ -1,0 +1,216 @@
+"""`export`: edges in the formats of other programs."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape, quoteattr
+
+import numpy as np
+import pandas as pd
+from xopen import xopen
+
+from yeti_db.delimited import write_delimited
+from yeti_db.errors import InputError
+from yeti_db.genes.index import distinct_symbols
+from yeti_db.methods.arrays import Array
+from yeti_db.networks.edges import select_edges
+from yeti_db.networks.names import Network
+from yeti_db.networks.neighbors import genes_of
+from yeti_db.outputs import BLUE, GOLD, GREY, check_target, replacing
+from yeti_db.parallel import spans
+from yeti_db.progress import log, track
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import arrays
+
+_FOR_CYTOSCAPE = 200_000  # edges
+
+
+@dataclass
+class Export:
+    """`edges` join rows of `genes`, which has the columns name, gene_id and description."""
+
+    network: Network
+    genes: pd.DataFrame
+    edges: pd.DataFrame
+
+    def frame(self) -> pd.DataFrame:
+        names = self.genes.name.array
+        return self.edges.assign(gene_a=names[self.edges.gene_a.to_numpy()], gene_b=names[self.edges.gene_b.to_numpy()])
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        for some in spans(len(self.edges), 1 << 16):
+            yield from zip(*(values.tolist() for _, values in self.edges[some].items()), strict=True)
+
+
+def _gene_table(con: Connection, keys: Array, *, ids: bool) -> pd.DataFrame:
+    gene_ids, about = arrays(con, "SELECT gene_id, coalesce(description, '') FROM gene ORDER BY gene_key")
+    names = gene_ids if ids else distinct_symbols(con)
+    return pd.DataFrame({"name": names[keys], "gene_id": gene_ids[keys], "description": about[keys]}, dtype=str)
+
+
+def gather(
+    con: Connection, network: Network, keys: Array | None, min_weight: float | None, top: int | None, *, ids: bool
+) -> Export:
+    part = select_edges(con, network, min_weight, top, keys)
+    if keys is None and min_weight is None and top is None:
+        best = "" if network.directed else f", and each gene's best {part.per_gene}"
+        log.info("These are the edges from %.4g up%s. --min-weight and --top choose others.", part.complete_from, best)
+    used, ends = np.unique(part.edges[["gene_a", "gene_b"]].to_numpy(int), return_inverse=True)
+    a, b = ends.reshape(-1, 2).T
+    return Export(network, _gene_table(con, used, ids=ids), part.edges.assign(gene_a=a, gene_b=b))
+
+
+def _table(export: Export, path: Path, delimiter: str) -> None:
+    with xopen(path, "wt", encoding="utf-8") as file:
+        write_delimited(export.frame(), file, delimiter)
+
+
+def _graphml(export: Export, path: Path) -> None:
+    """Written line by line: NetworkX's writer holds the whole document as a tree."""
+    titles = {
+        "gene_id": "string",
+        "description": "string",
+        "weight": "double",
+        "known": "boolean",
+        "direction": "string",
+    }
+    ids = [quoteattr(name) for name in export.genes.name]
+    with xopen(path, "wt", encoding="utf-8") as file:
+        file.write('<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+        for owner, table in (("node", export.genes), ("edge", export.edges)):
+            for title in filter(titles.get, table.columns):
+                file.write(f'<key id="{title}" for="{owner}" attr.name="{title}" attr.type="{titles[title]}"/>\n')
+        kind = "directed" if export.network.directed else "undirected"
+        file.write(f'<graph id={quoteattr(export.network.name)} edgedefault="{kind}">\n')
+        file.writelines(
+            f'<node id={name}><data key="gene_id">{escape(gene_id)}</data>'
+            f'<data key="description">{escape(about)}</data></node>\n'
+            for name, gene_id, about in zip(ids, export.genes.gene_id, export.genes.description, strict=True)
+        )
+        direction = '<data key="direction">{}</data>' * export.network.directed
+        file.writelines(
+            f'<edge source={ids[a]} target={ids[b]}><data key="weight">{weight!r}</data>'
+            f'<data key="known">{"true" if known else "false"}</data>{direction.format(*more)}</edge>\n'
+            for a, b, weight, known, *more in export.rows()
+        )
+        file.write("</graph>\n</graphml>\n")
+
+
+def _cx2_style(export: Export) -> dict[str, Any]:
+    known = {"attribute": "known", "type": "boolean", "map": [{"v": True, "vp": GOLD}]}
+    edge = {"EDGE_LINE_COLOR": GREY, "EDGE_TARGET_ARROW_SHAPE": "triangle" if export.network.directed else "none"}
+    return {
+        "default": {
+            "network": {},
+            "node": {"NODE_BORDER_COLOR": BLUE, "NODE_BACKGROUND_COLOR": "#FFFFFF"},
+            "edge": edge,
+        },
+        "nodeMapping": {"NODE_LABEL": {"type": "PASSTHROUGH", "definition": {"attribute": "name", "type": "string"}}},
+        "edgeMapping": {"EDGE_LINE_COLOR": {"type": "DISCRETE", "definition": known}},
+    }
+
+
+def _cx2(export: Export, path: Path) -> None:
+    titles, types = list(export.edges.columns[2:]), {"weight": "double", "known": "boolean"}
+    declared = {
+        owner: {name: {"d": types.get(name, "string")} for name in names}
+        for owner, names in (("networkAttributes", ["name"]), ("nodes", list(export.genes.columns)), ("edges", titles))
+    }
+    edges = (
+        {"id": k, "s": a, "t": b, "v": dict(zip(titles, values, strict=True))}
+        for k, (a, b, *values) in enumerate(export.rows())
+    )
+    aspects: dict[str, Iterable[Any]] = {
+        "attributeDeclarations": [declared],
+        "networkAttributes": [{"name": export.network.name}],
+        "nodes": ({"id": k, "v": gene} for k, gene in enumerate(export.genes.to_dict("records"))),
+        "edges": edges,
+        "visualProperties": [_cx2_style(export)],
+    }
+    counts = {"nodes": len(export.genes), "edges": len(export.edges)}
+    listed = {"metaData": [{"name": name, "elementCount": counts.get(name, 1)} for name in aspects]}
+    with xopen(path, "wt", encoding="utf-8") as file:
+        file.write('[{"CXVersion": "2.0", "hasFragments": false}')
+        for name, elements in (listed | aspects | {"status": [{"error": "", "success": True}]}).items():
+            file.write(f',\n{{"{name}": [')
+            file.writelines(("," if k else "") + json.dumps(element) for k, element in enumerate(elements))
+            file.write("]}")
+        file.write("]\n")
+
+
+def _dat(export: Export, path: Path) -> None:
+    with xopen(path, "wt", encoding="utf-8") as file:
+        write_delimited(export.frame()[["gene_a", "gene_b", "weight"]], file, "\t", header=False)
+
+
+def _write_dab(path: Path, names: "pd.Series[str]", rows: Iterable[Array]) -> None:
+    """Each of `rows` holds one gene's weights with all genes."""
+    with path.open("wb") as file:
+        file.write(len(names).to_bytes(4, "little") + "".join(f"{name}\0" for name in names).encode("utf-16-be"))
+        file.writelines(row[k + 1 :].astype("<f4").tobytes() for k, row in enumerate(rows))
+
+
+def _dab(export: Export, path: Path) -> None:
+    ends, count = np.sort(export.edges[["gene_a", "gene_b"]].to_numpy(), axis=1), len(export.genes)
+    order = np.argsort(ends[:, 0])
+    partners, weights, starts = (
+        ends[order, 1],
+        export.edges.weight.to_numpy()[order],
+        np.searchsorted(ends[order, 0], np.arange(count + 1)),
+    )
+
+    def row(gene: int) -> Array:
+        values, own = np.full(count, np.nan), slice(starts[gene], starts[gene + 1])
+        values[partners[own]] = weights[own]
+        return values
+
+    _write_dab(path, export.genes.name, map(row, range(count)))
+
+
+def _whole_dab(con: Connection, network: Network, path: Path, *, ids: bool) -> dict[str, int]:
+    from yeti_db.networks.scoring import load_scorer, weight_rows
+
+    count = len(keys := genes_of(con, network))
+    scorer, blocks = load_scorer(con, network, keys), spans(count, 256)
+    strips = (weight_rows(scorer, np.arange(count)[b], count, b.start) for b in track(blocks, "Scoring", len(blocks)))
+    _write_dab(path, _gene_table(con, keys, ids=ids).name, (row for strip in strips for row in strip))
+    return {"genes": count, "edges": count * (count - 1) // 2}
+
+
+_WRITERS: dict[str, Callable[[Export, Path], None]] = {
+    ".tsv": lambda export, path: _table(export, path, "\t"),
+    ".csv": lambda export, path: _table(export, path, ","),
+    ".parquet": lambda export, path: export.frame().to_parquet(path, index=False),
+    ".graphml": _graphml,
+    ".cx2": _cx2,
+    ".dat": _dat,
+    ".dab": _dab,
+}
+_SUFFIXES = (*_WRITERS, *(f"{suffix}.gz" for suffix in _WRITERS if suffix not in (".parquet", ".dab")))
+
+
+def export(
+    con: Connection,
+    network: Network,
+    path: Path,
+    keys: Array | None,
+    min_weight: float | None,
+    top: int | None,
+    *,
+    ids: bool,
+) -> dict[str, int]:
+    """The format follows the file's name. A DAB from weight 0 up holds every pair of the genome."""
+    check_target(path, *_SUFFIXES)
+    suffix = "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    if network.directed and suffix in (".dat", ".dab"):
+        raise InputError("Sleipnir's formats have no direction. Export a knockdown network in another.")
+    with replacing(path) as target:
+        if suffix == ".dab" and min_weight == 0 and keys is None and top is None:
+            return _whole_dab(con, network, target, ids=ids)
+        found = gather(con, network, keys, min_weight, top, ids=ids)
+        if suffix in (".graphml", ".cx2") and len(found.edges) > _FOR_CYTOSCAPE:
+            log.info("Cytoscape is slow with so many edges. Give genes, or --top 5.")
+        _WRITERS[suffix](found, target)
+    return {"genes": len(found.genes), "edges": len(found.edges)}

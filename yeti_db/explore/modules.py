@@ -1,0 +1,78 @@
+"""`modules`: Leiden communities of a network or a gene list, with the processes that they are rich in."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from yeti_db.errors import InputError
+from yeti_db.explore.layout import seeded_graph
+from yeti_db.genes.index import symbols
+from yeti_db.methods.arrays import Array
+from yeti_db.networks.edges import select_edges
+from yeti_db.networks.names import Network
+from yeti_db.networks.neighbors import covered_genes, genes_of, stored_edges
+from yeti_db.networks.scoring import edges_of
+from yeti_db.progress import log
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import lent, run
+
+TABLES = ("modules", "genes", "enrichment")
+FDR = 0.05
+
+
+def _edges(con: Connection, network: Network, keys: Array | None, top: int) -> pd.DataFrame:
+    if network.directed:
+        edges = con.execute(f"FROM {stored_edges(con, network)} WHERE weight >= 0.5 ORDER BY ALL").df()
+        return edges if keys is None else edges[edges.gene_a.isin(keys) & edges.gene_b.isin(keys)]
+    if keys is None:
+        return select_edges(con, network, None, top).edges
+    keys = np.sort(covered_genes(con, keys, genes_of(con, network)))
+    found = pd.DataFrame(edges_of(con, network, keys, keys, 0, top))
+    found[["gene_a", "gene_b"]] = np.sort(found[["gene_a", "gene_b"]].to_numpy(), axis=1)
+    return found.drop_duplicates(["gene_a", "gene_b"])
+
+
+def _enrichment(con: Connection, members: pd.DataFrame, universe: Array) -> pd.DataFrame:
+    """One-sided hypergeometric tests. Benjamini-Hochberg counts every module with every term, overlapping or not."""
+    with (
+        lent(con, "member", {"module": members.module, "gene_key": members.gene_key}),
+        lent(con, "universe", {"gene_key": universe}),
+    ):
+        found = run(con, "module_overlaps", members="member", universe="universe").df()
+    found["pvalue"] = stats.hypergeom.sf(found.overlap - 1, found.annotated, found.term_genes, found.module_genes)
+    tests = members.module.nunique() * found.terms.max()
+    found["fdr"] = np.minimum(stats.false_discovery_control(found.pvalue) * tests / len(found), 1) if len(found) else 1
+    found = found[found.fdr < FDR].sort_values(["module", "pvalue", "term"], ignore_index=True)
+    return found[["module", "term", "name", "overlap", "term_genes", "pvalue", "fdr"]]
+
+
+def find_modules(
+    con: Connection, network: Network, keys: Array | None, top: int, resolution: float | None
+) -> dict[str, pd.DataFrame]:
+    """On each gene's `top` edges. Modules are numbered from the largest; their genes are listed best linked first."""
+    if not (top >= 1 and (resolution is None or 0 < resolution <= 1000)):
+        raise InputError("Give a --top of 1 or more, and a resolution above 0 and up to 1,000.")
+    edges = _edges(con, network, keys, top)
+    if not len(edges):
+        raise InputError("No edges join these genes, so they have no modules. Give more genes.")
+    genes = np.union1d(edges.gene_a, edges.gene_b)
+    if keys is not None and len(alone := np.setdiff1d(keys, genes)):
+        log.info("%d genes have no edge to the others, and are in no module.", len(alone))
+    with seeded_graph(edges, genes) as graph:
+        found = graph.community_leiden(
+            "modularity", "weight", resolution or max(1, len(genes) ** 0.5 / 15), n_iterations=5
+        )
+        strength = graph.strength(weights="weight")
+    by_size = np.argsort(np.argsort(-np.array(found.sizes()), kind="stable")) + 1
+    members = pd.DataFrame({"module": by_size[found.membership], "gene": symbols(con)[genes], "strength": strength})
+    members = members.assign(gene_key=genes).sort_values(["module", "strength"], ascending=[True, False])
+    enrichment = _enrichment(con, members, genes_of(con, network))
+    modules = members.groupby("module").gene.agg(genes="size", best_linked=lambda some: ", ".join(some[:6]))
+    best = enrichment.drop_duplicates("module")[["module", "term", "name", "overlap", "fdr"]].convert_dtypes(
+        convert_floating=False
+    )
+    return {
+        "modules": modules.reset_index().merge(best.astype({"module": int, "fdr": float}), how="left"),
+        "genes": members.drop(columns="gene_key").reset_index(drop=True),
+        "enrichment": enrichment,
+    }

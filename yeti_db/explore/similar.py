@@ -1,0 +1,48 @@
+"""`similar`: the genome ranked by its connection to a gene list."""
+
+import numpy as np
+import pandas as pd
+
+from yeti_db.errors import InputError
+from yeti_db.methods.arrays import Array
+from yeti_db.networks.names import Network
+from yeti_db.networks.neighbors import covered_genes
+from yeti_db.networks.scoring import load_scorer, network_genes, weight_rows
+from yeti_db.parallel import spans
+from yeti_db.progress import track
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import arrays
+
+_REFERENCE_GENES = 512
+
+
+def similar_genes(con: Connection, network: Network, keys: Array) -> pd.DataFrame:
+    """`expected` is a gene's mean weight to random genes, times how well linked the list is in general.
+
+    So a hub, which is close to everything, must be closer still to the list.
+    """
+    if network.directed:
+        raise InputError(f"{network.name} is a knockdown network. `yeti-db neighbors` lists its regulators.")
+    everyone = network_genes(con)
+    listed = np.searchsorted(everyone, covered_genes(con, keys, everyone))
+    scorer, count = load_scorer(con, network, everyone), len(everyone)
+
+    def link(rows: Array) -> tuple[Array, Array]:
+        """Each gene's mean weight to `rows`, and the one that it is closest to."""
+        total, best, closest = np.zeros(count), np.zeros(count), np.zeros(count, int)
+        for some in track(blocks := spans(len(rows), 256), "Scoring the genome", len(blocks)):
+            weights = weight_rows(scorer, rows[some], count).clip(0)
+            total += weights.sum(axis=0)
+            closest = np.where(weights.max(axis=0) > best, rows[some][weights.argmax(axis=0)], closest)
+            best = np.maximum(best, weights.max(axis=0))
+        return total / (len(rows) - np.isin(np.arange(count), rows)).clip(1), closest
+
+    mean, closest = link(listed)
+    usual, _ = link(np.random.default_rng(0).permutation(count)[:_REFERENCE_GENES])
+    expected = usual * mean.mean() / usual.mean()
+    symbol, about = (
+        v[everyone] for v in arrays(con, "SELECT symbol, coalesce(description, '') FROM gene ORDER BY gene_key")
+    )
+    found = {"gene": symbol, "score": (mean - expected) / np.sqrt(expected), "mean_weight": mean, "expected": expected}
+    ranked = pd.DataFrame(found | {"closest": symbol[closest], "description": about}).drop(index=listed.tolist())
+    return ranked.sort_values("score", ascending=False, kind="stable", ignore_index=True)
