@@ -19,7 +19,7 @@ Scales = tuple[int, ...]
 def machine() -> str:
     versions = ", ".join(f"{name} {version(name)}" for name in ("duckdb", "numpy", "numba", "scikit-learn", "dcor"))
     memory = psutil.virtual_memory().total / 1e9
-    return f"{os.cpu_count()} cores ({platform.machine()}), {memory:.0f} GB; Python {platform.python_version()}, {versions}"
+    return f"{os.cpu_count()} cores, {memory:.0f} GB; Python {platform.python_version()}, {versions}"
 
 
 def timed(work: Callable[[], Any], seconds: float = 1.0) -> tuple[float, Any]:

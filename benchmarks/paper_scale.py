@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.measure import Scales, command, gigabytes, header, row
 from yeti_db import Warehouse
+from yeti_db.parallel import thread_count
 from yeti_db.simulation.compendium import Simulation, write_matrix
 
 _SLEIPNIR_HOURS = 805
@@ -35,11 +36,13 @@ def run(work: Path, scales: Scales, _data: Path) -> None:
     step("Stored neighborhood of five genes", "neighbors", "mine", *five)
     step("Five genes in a source network, on demand", "neighbors", "source:simulated process 1", *five)
 
-    edges = warehouse.sql("FROM edge ORDER BY hash(gene_a, gene_b) LIMIT 10")
+    edges = warehouse.sql("FROM edge ORDER BY weight NOT BETWEEN 0.02 AND 0.98, hash(gene_a, gene_b) LIMIT 10")
     defined = [warehouse.sql("SELECT yeti_weight(?, ?, ?)", list(edge[:3])).iloc[0, 0] for edge in edges.to_numpy()]
-    print(f"\nTen sampled weights differ from the SQL macro by at most {np.abs(edges.weight - defined).max():.1e}.")
+    span, gap = f"{edges.weight.min():.2f} to {edges.weight.max():.2f}", np.abs(edges.weight - defined).max()
+    print(f"\nTen sampled weights, {span}, differ from the SQL macro by at most {gap:.1e}.")
     print(*warehouse.status().query("kind == 'build'").detail, f"{warehouse.sql('FROM sample').shape[0]:,} samples.")
-    hours = seconds / 3600
-    print(
-        f"From files to network: {60 * hours:.1f} minutes; Sleipnir's CPU time is {_SLEIPNIR_HOURS / 2 / hours:,.0f} times two cores'."
-    )
+    cheaper = _SLEIPNIR_HOURS * 3600 / (seconds * thread_count())
+    if genes == 25_000:
+        print(
+            f"From files to network in {seconds / 60:.1f} minutes. Sleipnir needs {cheaper:,.0f} times the core hours."
+        )

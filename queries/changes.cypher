@@ -13,7 +13,7 @@ WITH a, b, collect(r) AS strong WHERE size(strong) = 1
 WITH a, b, strong[0] AS r
 OPTIONAL MATCH (a)-[weak]->(b) WHERE weak <> r AND type(weak) = type(r) AND weak.network IN [$network, $other]
 WITH a, b, r, weak.weight AS weak, r.network = $other AS gained
-ORDER BY r.weight - coalesce(weak, 0) DESC, a.symbol, b.symbol LIMIT $top
+ORDER BY r.weight - coalesce(weak, 0) DESC, a.symbol, b.symbol LIMIT toInteger($top)
 RETURN a.symbol AS gene_a, b.symbol AS gene_b, CASE WHEN gained THEN 'gained' ELSE 'lost' END AS change,
        CASE WHEN gained THEN weak ELSE r.weight END AS before, CASE WHEN gained THEN r.weight ELSE weak END AS after,
        [a, r, b] AS picture

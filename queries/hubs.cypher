@@ -6,6 +6,6 @@ CALL () {
   MATCH (g:YetiGene)-[r:REGULATES {network: $network}]->(:YetiGene) RETURN g, r.weight AS weight
 }
 WITH g, weight WHERE weight >= $min_weight
-WITH g, count(*) AS edges, sum(weight) AS strength ORDER BY strength DESC, g.symbol LIMIT $top
+WITH g, count(*) AS edges, sum(weight) AS strength ORDER BY strength DESC, g.symbol LIMIT toInteger($top)
 RETURN g.symbol AS gene, edges, strength,
        g AS picture

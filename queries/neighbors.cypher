@@ -5,7 +5,7 @@ MATCH (g:YetiGene {symbol: $genes[place]})
 CALL (g) {
   MATCH (g)-[r:FUNCTIONAL|REGULATES]-(other:YetiGene)
   WHERE [r.network] = [$network] AND r.weight >= coalesce($min_weight, 0)  // the lists keep the planner off the index
-  RETURN r, other ORDER BY r.weight DESC, other.rank, startNode(r).rank LIMIT $top
+  RETURN r, other ORDER BY r.weight DESC, other.rank, startNode(r).rank LIMIT toInteger($top)
 }
 WITH r, g, other ORDER BY place
 WITH r, head(collect([g, r, other])) AS edge

@@ -6,6 +6,6 @@ WITH DISTINCT target
 MATCH (regulator:YetiGene)-[r:REGULATES]->(target) WHERE [r.network] = [$knockdowns] AND r.posterior >= $min_posterior
 WITH regulator, r, target ORDER BY r.posterior DESC, target.symbol
 WITH regulator, collect(target) AS targets, collect(r) AS edges, sum(r.posterior) AS expected
-ORDER BY expected DESC, regulator.symbol LIMIT $top
+ORDER BY expected DESC, regulator.symbol LIMIT toInteger($top)
 RETURN regulator.symbol AS regulator, size(targets) AS targets, expected, [t IN targets | t.symbol] AS genes,
        [regulator] + edges + targets AS picture

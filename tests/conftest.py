@@ -35,6 +35,15 @@ def built(simulated, tmp_path_factory):
     return warehouse
 
 
+@pytest.fixture(scope="session")
+def both(built, simulated, tmp_path_factory):
+    """As `built`, and by the method plus too, with the analysis `ours`."""
+    warehouse = Warehouse(shutil.copy(built.path, tmp_path_factory.mktemp("both") / "both.duckdb"))
+    warehouse.build("plus")
+    warehouse.analyze(simulated / "my_dataset.tsv", "ours", "plus")
+    return warehouse
+
+
 @pytest.fixture
 def warehouse(built, tmp_path):
     """A copy of `built` to change, at the CLI's default path."""
@@ -47,6 +56,7 @@ def human(tmp_path_factory):
     warehouse = Warehouse(tmp_path_factory.mktemp("human") / "human.duckdb")
     warehouse.ingest("manifest", shared("data/human.toml"))
     warehouse.build(generic=False)
+    warehouse.build("plus", generic=False)
     warehouse.analyze(shared("data/expression/user/flu_H3N2_symptomatic.tsv.gz"), "flu")
     yield warehouse
     warehouse.path.unlink()

@@ -2,8 +2,13 @@
 
 import io
 import json
+import multiprocessing
+import os
+import resource
 import shutil
-from contextlib import contextmanager
+import signal
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +16,10 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from yeti_db import InputError
+from yeti_db import InputError, checkpoints
 from yeti_db.cli.main import app
+from yeti_db.graph import push
+from yeti_db.methods import sweep
 from yeti_db.simulation.compendium import Simulation
 from yeti_db.simulation.knockdowns import Plates
 
@@ -127,3 +134,51 @@ def browser_page(origin="file:"):
             lambda url: not url.startswith(origin), lambda route: (page.faults.append(route.request.url), route.abort())
         )
         yield page
+
+
+def run_until_stopped(arguments, ready, notes, file_limit=None):
+    """A command for a child process. It saves its progress at every chance, and writes its messages to `notes`."""
+    checkpoints.SECONDS, sweep._TILE = 0, 64
+    push._BATCH = push._TRANSACTION = 100
+    os.dup2(os.open(notes, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    if file_limit:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    environment, arguments = arguments
+    os.environ.update(environment)
+    ready.send(True)
+    app(arguments)
+
+
+def started(*arguments, notes="notes.txt", file_limit=None):
+    """A process that is about to run a command, with its imports done."""
+    context = multiprocessing.get_context("forkserver")
+    loaded = ["ingest.load", "training.build", "networks.analysis", "graph.push", "cli.main"]
+    context.set_forkserver_preload(["pytest", *(f"yeti_db.{name}" for name in loaded)])
+    here, there = context.Pipe()
+    job = dict(os.environ), [str(argument) for argument in arguments]
+    process = context.Process(target=run_until_stopped, args=(job, there, notes, file_limit))
+    process.start()
+    assert here.poll(60)
+    return process
+
+
+def stopped_at_random(arguments, reset, stop=signal.SIGKILL, times=20):
+    """Yield after each stop of a command, at seeded points of the time that it takes undisturbed."""
+    reset()
+    process, start = started(*arguments), time.monotonic()
+    process.join()
+    assert process.exitcode == 0, Path("notes.txt").read_text()
+    seconds, hit = time.monotonic() - start, 0
+    for point in (np.arange(times) + np.random.default_rng(1).random(times)) / times:
+        reset()
+        process = started(*arguments)
+        process.join(point * seconds)
+        if process.is_alive():
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, stop)
+        process.join()
+        hit += process.exitcode != 0
+        yield
+    assert hit >= times // 4

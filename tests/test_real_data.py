@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import shared
 
 pytestmark = pytest.mark.real
 
@@ -28,3 +29,22 @@ def test_kernel_and_sql_agree(human):
     stored = human.sql("FROM source_edge WHERE context = 'response to virus'")
     found = human.score("source:GO:0009615", stored[["gene_a", "gene_b"]])
     np.testing.assert_allclose(found.weight, stored.weight, rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["flu_H3N2_symptomatic", "flu_H3N2_subject1", "Alasoo2018_macrophage_ifng"])
+def test_plus_finds_the_antiviral_response(human, name):
+    found = human.analyze(shared(f"data/expression/user/{name}.tsv.gz"), "trial", "plus", edges=False)
+    assert "response to virus" in found.name.head(5).tolist()
+
+
+def test_plus_is_more_accurate_on_held_out_genes(human):
+    ratios = human.evaluate.genes().query("pairs == 'all' and method == 'plus / paper'").set_index("measure").value
+    assert ratios["recall_at_50"] >= 2.5
+    assert ratios["auprc_above_chance"] >= 1.5
+
+
+def test_the_showcase_is_drawn_and_reported(human, tmp_path):
+    human.neighbors("flu", ["BIRC2", "BIRC3", "XIAP", "RIPK1", "RIPK3"], 0.3, plot="figure.svg")
+    assert ">TNFAIP3<" in (tmp_path / "figure.svg").read_text()
+    human.report("flu", "flu.html")
+    assert (tmp_path / "flu.html").stat().st_size < 5e6

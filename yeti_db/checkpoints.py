@@ -1,5 +1,6 @@
 """Saving the progress of long steps, so that a rerun after an interruption carries on."""
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -44,13 +45,15 @@ class Checkpoint(Clock):
         return saved
 
     def save(self, **arrays: Array | float) -> None:
-        self.path.parent.mkdir(exist_ok=True)
-        with self.path.with_suffix(".part").open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
-        self.path.with_suffix(".part").replace(self.path)
+        part = self.path.with_suffix(f".{os.getpid()}")
+        with suppress(FileNotFoundError):  # another command finished the same work, and cleared up
+            self.path.parent.mkdir(exist_ok=True)
+            with part.open("wb") as file:
+                np.savez(file, allow_pickle=False, **arrays)
+            part.replace(self.path)
 
     def clear(self) -> None:
         with suppress(OSError):  # there is none, or the folder holds other work too
-            self.path.with_suffix(".part").unlink(missing_ok=True)
-            self.path.unlink(missing_ok=True)
+            for file in list(self.path.parent.glob(f"{self.path.stem}.*")):
+                file.unlink(missing_ok=True)
             self.path.parent.rmdir()

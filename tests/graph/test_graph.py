@@ -7,13 +7,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from support import by_pair, cli, rows
+from support import by_pair, cli, rows, stopped_at_random
 
 from yeti_db import InputError, Warehouse, YetiError
 from yeti_db.graph import push
 from yeti_db.graph.guide import EXAMPLE, TITLES, guide_files
 
-GENES = ["SIM00003", "SIM00001", "SIM00030", "SIM00042"]
+GENES = ["SIM00008", "SIM00001", "SIM00013", "SIM00042"]
 
 
 def stored(warehouse, network):
@@ -41,10 +41,10 @@ def test_neighbors_are_those_of_the_warehouse(warehouse, graph, network, pushed,
         expected = warehouse.neighbors(network, GENES, min_weight, top, among=among)
         assert len(expected)
         found = graph.neighbors(network, [gene.lower() for gene in GENES], min_weight, top, among=among)
-        assert by_pair(found, "known") == by_pair(expected, "known")
-        assert by_pair(found) == by_pair(expected)
         if network == "kd" or not among:
             pd.testing.assert_frame_equal(found, expected)
+        else:
+            assert (by_pair(found), by_pair(found, "known")) == (by_pair(expected), by_pair(expected, "known"))
     assert "missing" not in caplog.text
     graph.neighbors("generic", GENES, 0.1)
     assert "missing" in caplog.text
@@ -195,3 +195,19 @@ def test_the_flu_showcase(human, graph):
     human.graph.push("flu", 0.3)
     found = human.graph.neighbors("flu", EXAMPLE["genes"], 0.3)
     pd.testing.assert_frame_equal(found, human.neighbors("flu", EXAMPLE["genes"], 0.3))
+
+
+def test_a_killed_push_is_whole_or_marked_and_a_rerun_completes_it(warehouse, graph):
+    graph.push("generic", top=1)
+    edges = (
+        "MATCH (a)-[e:FUNCTIONAL {network: $n}]->(b) RETURN a.symbol, b.symbol, e.weight ORDER BY a.symbol, b.symbol"
+    )
+    earlier = graph.cypher(edges, {"n": "generic"})
+    graph.push("mine", top=3)
+    expected = graph.cypher(edges, {"n": "mine"})
+    for _ in stopped_at_random(["graph", "push", "mine", "--top", 3], lambda: None):
+        assert graph.cypher(edges, {"n": "generic"}).equals(earlier)
+        complete = graph.cypher("MATCH (n:Network {name: 'mine'}) RETURN n.complete").iloc[0, 0]
+        assert not complete or graph.cypher(edges, {"n": "mine"}).equals(expected)
+        graph.push("mine", top=3)
+        assert graph.cypher(edges, {"n": "mine"}).equals(expected)

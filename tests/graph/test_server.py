@@ -39,6 +39,7 @@ def test_browser_opens_the_guide_and_draws_a_neighborhood(address, warehouse):
         page.get_by_text("SIM00001").first.wait_for()
         page.get_by_test_id("nextSlide").first.click()
         page.locator("pre.runnable", has_text="strongest edges").click()
+        page.locator("#monaco-main-editor", has_text="YetiGene").wait_for()
         page.get_by_test_id("editor-Run").click()
         page.locator("g.node").first.wait_for()
         drawn = page.locator("g.node").all_text_contents()

@@ -131,7 +131,7 @@ def test_results_depend_on_neither_threads_nor_chunks(built, simulated, tmp_path
         for module, name, value in [
             (discretize, "_COLUMNS", 5),
             (discretize, "_ROWS", 7000),
-            (counts, "_NEGATIVES_AT_ONCE", 5000),
+            (counts, "_ROW_GROUP", 5000),
             (posteriors, "_JOINS_PER_STAGE", 2),
             (posteriors, "_ROW_GROUP", 200),
         ]:
@@ -177,7 +177,7 @@ def test_stale_results_are_marked_and_never_mixed_with_new_ones(warehouse, simul
     pair = ("SIM00001", "SIM00002")
     old = warehouse.neighbors("mine", pair[0])
     assert "stale" in cli("ingest", "expression", simulated / "my_dataset.tsv").stderr
-    assert set(rows("status").query("state != 'loaded'").state) == {"stale"}
+    assert set(rows("status").query("state != 'loaded' and name != 'kd'").state) == {"stale"}
     with pytest.raises(StaleError):
         warehouse.score("generic", [pair])
     with pytest.raises(YetiError, match="stale"):

@@ -1,9 +1,12 @@
 """Stored datasets, loaded as objects that bin any pair of the chosen genes."""
 
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from yeti_db.methods.activity import Measured
@@ -13,6 +16,8 @@ from yeti_db.methods.cooccurrence import membership
 from yeti_db.parallel import memory_share, spans
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, lent, matrix, scalar
+
+_DATASETS_AT_ONCE = 24
 
 
 @dataclass
@@ -38,18 +43,29 @@ class _Genes:
         return self.positions(keys, positions), positions
 
 
-def _profiles(genes: _Genes, dataset_id: int, bins: int, edges: Array) -> Evidence:
+def _read_profiles(genes: _Genes, dataset_ids: list[int]) -> dict[int, tuple[Array, Array]]:
+    """Each dataset's positions and profiles. One query serves several, as a thousand queries take seconds."""
     rows = arrow(
         genes.con,
-        "SELECT gene_key, profile FROM profile WHERE dataset_id = ? AND gene_key IN (FROM chosen)",
-        dataset_id,
+        "SELECT dataset_id, gene_key, profile FROM profile WHERE dataset_id BETWEEN ? AND ? "
+        "AND dataset_id IN (SELECT unnest(?)) AND gene_key IN (FROM chosen)",
+        dataset_ids[0],
+        dataset_ids[-1],
+        dataset_ids,
     )
-    position = genes.positions(rows["gene_key"].to_numpy(), np.arange(len(rows)))
-    profiles = matrix(rows["profile"]) if len(rows) else np.empty((0, 1), np.float32)
-    if genes.spill is not None:
-        room, genes.spill = genes.spill[: profiles.size].reshape(profiles.shape), genes.spill[profiles.size :]
-        room[...], profiles = profiles, room
-    return Correlations(bins, position, profiles, edges)
+    owners, keys = rows["dataset_id"].to_numpy(), rows["gene_key"].to_numpy()
+    runs = defaultdict(list)
+    for start, stop in pairwise(np.flatnonzero(np.diff(owners, prepend=-1, append=-1))):
+        runs[owners[start]].append(slice(start, stop))
+    found = dict.fromkeys(dataset_ids, (np.full(genes.count, -1, np.int32), np.empty((0, 1), np.float32)))
+    for dataset_id, parts in runs.items():
+        own = np.concatenate([keys[part] for part in parts])
+        profiles = matrix(pa.chunked_array([chunk for part in parts for chunk in rows["profile"][part].chunks]))
+        if genes.spill is not None:
+            room, genes.spill = genes.spill[: profiles.size].reshape(profiles.shape), genes.spill[profiles.size :]
+            room[...], profiles = profiles, room
+        found[dataset_id] = genes.positions(own, np.arange(len(own))), profiles
+    return found
 
 
 def _sets(genes: _Genes, dataset_id: int, edges: Array) -> Evidence:
@@ -120,12 +136,16 @@ def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[
     genes = _Genes(con, len(keys), number, _spill(con, dataset_ids, len(keys)))
     rows = con.execute("SELECT dataset_id, storage, bins, edges, default_state FROM dataset").fetchall()
     stored = {row[0]: row[1:] for row in rows}
-    evidence = []
+    evidence: list[Evidence] = []
     with lent(con, "chosen", {"gene_key": keys.astype(np.int32)}):
+        profiled = sorted(d for d in dataset_ids if stored[d][0] == "profiles")
+        profiles: dict[int, tuple[Array, Array]] = {}
+        for some in spans(len(profiled), _DATASETS_AT_ONCE):
+            profiles |= _read_profiles(genes, profiled[some])
         for dataset_id in dataset_ids:
             storage, bins, edges, default_state = stored[dataset_id]
             if storage == "profiles":
-                evidence.append(_profiles(genes, dataset_id, bins, np.array(edges)))
+                evidence.append(Correlations(bins, *profiles[dataset_id], np.array(edges)))
             elif storage == "sets":
                 evidence.append(_sets(genes, dataset_id, np.array(edges)))
             elif storage == "pairs":

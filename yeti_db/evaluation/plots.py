@@ -18,7 +18,7 @@ def plot_genes(path: Path, tables: dict[str, pd.DataFrame]) -> None:
             style = {"color": _METHODS[method], "label": method}
             curves.plot(curve.recall, curve.precision, **style)
             calibration.plot(bins.mean_weight, bins.share_related, "o-", **style)
-            contexts.hist(each.auroc, 30, (0.3, 1), alpha=0.6, **style)
+            contexts.hist(each.auroc, 30, range=(0.3, 1), alpha=0.6, **style)
         curves.axhline(curve.precision.iloc[-1], color=GREY, linestyle=":", label="chance")
         curves.set(xlabel="Recall", ylabel="Precision", xscale="log", xlim=(1e-3, 1), title="Pairs of held-out genes")
         curves.legend()

@@ -68,11 +68,11 @@ def find_modules(
     members = members.assign(gene_key=genes).sort_values(["module", "strength"], ascending=[True, False])
     enrichment = _enrichment(con, members, genes_of(con, network))
     modules = members.groupby("module").gene.agg(genes="size", best_linked=lambda some: ", ".join(some[:6]))
-    best = enrichment.drop_duplicates("module")[["module", "term", "name", "overlap", "fdr"]].convert_dtypes(
-        convert_floating=False
-    )
+    best = enrichment.drop_duplicates("module")[["module", "term", "name", "overlap", "fdr"]]
     return {
-        "modules": modules.reset_index().merge(best.astype({"module": int, "fdr": float}), how="left"),
+        "modules": modules.reset_index().merge(
+            best.astype({"module": int, "overlap": "Int64", "fdr": float}), how="left"
+        ),
         "genes": members.drop(columns="gene_key").reset_index(drop=True),
         "enrichment": enrichment,
     }

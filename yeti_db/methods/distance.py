@@ -82,6 +82,16 @@ def _fenwick(x: Array, order: Array, rank: Array, a: Array, b: Array) -> Array:
     return out
 
 
+@compiled
+def _ranks_and_row_sums(x: Array, order: Array, rank: Array, row_sums: Array) -> None:
+    n = x.shape[1]
+    for gene in range(len(x)):
+        total, running = x[gene].sum(), 0.0
+        for place, k in enumerate(order[gene]):
+            running += x[gene, k]
+            rank[gene, k], row_sums[gene, k] = place, (2 * place + 2 - n) * x[gene, k] + total - 2 * running
+
+
 @vectorized
 def _centred(w: Array, row_sums: Array, totals: Array, a: Array, b: Array) -> Array:
     n = row_sums.shape[1]
@@ -108,18 +118,19 @@ def distance_correlation(expression: ArrayLike, pairs: ArrayLike) -> Array:
     if rows.shape[1:] != (2,) or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(x):
         raise InputError(f"pairs must be an M x 2 array of row numbers from 0 to {len(x) - 1}.")
     n = x.shape[1]
-    spread = np.ptp(x, axis=1, keepdims=True)
-    x = (x - x[:, :1]) / np.where(spread > 0, spread, 1)
-    x -= x.mean(axis=1, keepdims=True)
-    order = np.argsort(x, axis=1)
-    rank = np.empty_like(order)
-    np.put_along_axis(rank, order, np.arange(n), axis=1)
-    ascending = np.take_along_axis(x, order, axis=1)
-    running = np.cumsum(ascending, axis=1)
-    row_sums = (2 * np.arange(1, n + 1) - n) * ascending + running[:, -1:] - 2 * running
-    row_sums = np.take_along_axis(row_sums, rank, axis=1)
+    order, rank, row_sums = np.empty(x.shape, np.int32), np.empty(x.shape, np.int32), np.empty(x.shape)
+
+    def prepare(some: slice) -> None:
+        block = x[some]
+        spread = np.ptp(block, axis=1, keepdims=True)
+        block[...] = (block - block[:, :1]) / np.where(spread > 0, spread, 1)
+        block -= block.mean(axis=1, keepdims=True)
+        order[some] = np.argsort(block, axis=1)
+        _ranks_and_row_sums(block, order[some], rank[some], row_sums[some])
+
+    list(ordered_map(prepare, spans(len(x), 100_000 // n + 1)))
     totals, every = row_sums.sum(axis=1), np.arange(len(x))
-    norms = np.sqrt(_centred(n * (x**2).sum(axis=1), row_sums, totals, every, every).clip(0))
+    norms = np.sqrt(_centred(n * np.einsum("ij,ij->i", x, x), row_sums, totals, every, every).clip(0))
     norms[norms == 0] = np.inf
 
     def chunk(span: slice) -> Array:

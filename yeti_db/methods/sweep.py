@@ -42,21 +42,20 @@ def sweep(
     scorer: Scorer, genes: int, min_weight: float, per_gene: int, most: int, checkpoint: Checkpoint | None = None
 ) -> Sweep:
     """Keep edges from `min_weight` up, raising that cut if there are over `most`, and `per_gene` for each."""
-    best, cut, done, held = Best(genes, per_gene), min_weight, 0, 0
+    best, cut, size, done, held = Best(genes, per_gene), min_weight, _TILE, 0, 0
     strong: list[Edges] = []
     if checkpoint and (saved := checkpoint.resume()):
-        best.scores, best.partners, cut, done = (
+        best.scores, best.partners, strong = (
             saved["scores"],
             saved["partners"],
-            float(saved["cut"]),
-            int(saved["done"]),
+            [(saved["a"], saved["b"], saved["weight"])],
         )
-        strong = [(saved["a"], saved["b"], saved["weight"])]
+        cut, size, done = (saved[name].item() for name in ("cut", "size", "done"))
 
     def floors(block: slice) -> Array:
         return np.clip(best.floors(block), 0, cut)
 
-    tiles = upper_tiles(spans(genes, _TILE))[done:]
+    tiles = upper_tiles(spans(genes, size))[done:]
     jobs = ((rows, columns, (floors(rows), floors(columns))) for rows, columns in tiles)
     for a, b, weight in track(spread(_tile_edges, scorer, jobs), "Scoring all gene pairs", len(tiles)):
         best.offer(a, b, weight)
@@ -67,7 +66,9 @@ def sweep(
             (a, b, weight), cut = _strongest(strong, cut, most)
             strong, held = [(a, b, weight)], len(a)
             if checkpoint and due:
-                checkpoint.save(a=a, b=b, weight=weight, cut=cut, done=done, scores=best.scores, partners=best.partners)
+                checkpoint.save(
+                    a=a, b=b, weight=weight, cut=cut, size=size, done=done, scores=best.scores, partners=best.partners
+                )
     if checkpoint:
         checkpoint.clear()
 

@@ -89,6 +89,10 @@ class Database:
             raise YetiError(f"Out of memory or temporary disk; raise --memory. {first_line(error)}") from None
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise YetiError(f"Cannot use {self.path}; is the disk full? {first_line(error)}") from None
+        except (RuntimeError, duckdb.Error) as error:
+            if "interrupted" in first_line(error).lower() or "KeyboardInterrupt" in str(error):
+                raise KeyboardInterrupt from None  # DuckDB turns Ctrl-C into errors of its own
+            raise
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

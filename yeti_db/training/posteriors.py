@@ -4,9 +4,11 @@ Contexts are columns, and several datasets are packed into one code with a table
 join and one addition per context serve about four datasets. Only numbers go into the text of a query.
 """
 
+import numpy as np
+
 from yeti_db.compendium.states import state_tables
 from yeti_db.methods.binning import pack
-from yeti_db.parallel import spans, thread_count
+from yeti_db.parallel import memory_share, spans, thread_count
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import column, run, scalar
@@ -16,18 +18,28 @@ _TABLE_BYTES = 400e6
 _ROW_GROUP = 122_880
 
 
-def sum_sql(groups: int, contexts: list[str]) -> str:
-    """The query that joins `codes` (pair, gene_a, gene_b, k0, k1, ...) to `packed_0`, `packed_1`, ... and adds."""
-    sql = "SELECT * FROM codes WHERE pair >= $start AND pair < $stop"
+def sum_statements(groups: int, contexts: list[str]) -> list[str]:
+    """Join `codes` (pair, gene_a, gene_b, k0, k1, ...) to `packed_0`, `packed_1`, ... and add.
+
+    A few joins at a time, as DuckDB needs minutes and gigabytes to plan hundreds of them in one query.
+    """
+    statements = []
     for stage in spans(groups, _JOINS_PER_STAGE):
-        tables = [f"packed_{g}" for g in range(stage.start, stage.stop)]
-        terms = ["so_far"] * bool(stage.start) + tables
-        kept = ["pair", "gene_a", "gene_b", *(f"k{g}" for g in range(stage.stop, groups))]
-        sums = [f"{' + '.join(f'{term}.{c}' for term in terms)} AS {c}" for c in contexts]
-        joins = "".join(f"\nJOIN packed_{g} ON packed_{g}.code = k{g}" for g in range(stage.start, stage.stop))
-        sql = f"SELECT {', '.join(kept + sums)}\nFROM ({sql}) so_far{joins}"
-    weights = ", ".join(f"{c}::FLOAT" for c in contexts)
-    return f"SELECT $part, pair, gene_a, gene_b, [{weights}]\nFROM ({sql})"
+        numbers = range(stage.start, stage.stop)
+        terms = ["so_far"] * bool(stage.start) + [f"packed_{g}" for g in numbers]
+        sums = [" + ".join(f"{term}.{c}" for term in terms) for c in contexts]
+        source = "so_far JOIN " * bool(stage.start) + "(FROM codes WHERE pair >= $start AND pair < $stop)"
+        source += " USING (pair)" * bool(stage.start)
+        source += "".join(f"\nJOIN packed_{g} ON packed_{g}.code = k{g}" for g in numbers)
+        if stage.stop < groups:
+            named = ", ".join(f"{total} AS {c}" for total, c in zip(sums, contexts, strict=True))
+            statements.append(f"CREATE OR REPLACE TEMP TABLE so_far AS SELECT pair, {named}\nFROM {source}")
+        else:
+            listed = ", ".join(f"({total})::FLOAT" for total in sums)
+            statements.append(
+                f"INSERT INTO source_weight SELECT $part, pair, gene_a, gene_b, [{listed}]\nFROM {source}"
+            )
+    return statements
 
 
 def _make_codes(con: Connection, part: int, capacity: int) -> list[list[tuple[int, int]]]:
@@ -80,11 +92,12 @@ def store_source_weights(con: Connection, part: int) -> None:
             radices=radices,
         )
 
-    sql = "INSERT INTO source_weight " + sum_sql(len(groups), contexts)
-    chunks = spans(pairs, _ROW_GROUP * max(2, thread_count()))
+    statements = sum_statements(len(groups), contexts)
+    at_once = _ROW_GROUP * int(np.clip(memory_share(0.15) // (8 * len(ids) * _ROW_GROUP), 1, max(2, thread_count())))
+    jobs = [(rows, sql) for rows in spans(pairs, at_once) for sql in statements]
     con.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")  # the order as written is best
-    for rows in track(chunks, "Adding up posteriors", len(chunks)):
-        con.execute(sql, {"part": part, "start": rows.start, "stop": rows.stop})
+    for rows, sql in track(jobs, "Adding up posteriors", len(jobs)):
+        con.execute(sql, {"start": rows.start, "stop": rows.stop} | ({"part": part} if sql is statements[-1] else {}))
     con.execute("RESET disabled_optimizers")
-    for table in ["codes", "wide", *(f"packed_{g}" for g in range(len(groups)))]:
-        con.execute(f"DROP TABLE temp.{table}")
+    for table in ["codes", "wide", "so_far", *(f"packed_{g}" for g in range(len(groups)))]:
+        con.execute(f"DROP TABLE IF EXISTS temp.{table}")
