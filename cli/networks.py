@@ -130,4 +130,4 @@ def materialize(
     clear: Annotated[bool, Option("--clear", help="Drop the lists materialized so far.")] = False,
 ) -> Any:
     """Store the bins and all source weights of every pair of a gene list, for use in SQL."""
-    return warehouse.materialize(genes, dry_run=dry_run, clear=clear)
+    return warehouse.materialize(genes and chosen_genes(None, genes), dry_run=dry_run, clear=clear)

@@ -82,6 +82,7 @@ def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
         "yeti-db sources demo",
         f"yeti-db neighbors demo {a} --top 10",
         f"yeti-db explain demo {a} {b}",
+        f"yeti-db report demo --out {shlex.quote(str(folder / 'report.html'))}",
         "yeti-db sql \"FROM edge WHERE network = 'demo' ORDER BY weight DESC LIMIT 5\"",
         "yeti-db neighbors demo_knockdowns SIM00001 --min-weight 0.5",
     ]
