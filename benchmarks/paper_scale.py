@@ -32,6 +32,9 @@ def run(work: Path, scales: Scales, _data: Path) -> None:
         write_matrix(simulation.user_dataset(samples), file := work / "mine.tsv")
         selecting = step(f"Select sources, {samples:,} samples", "analyze", file, "--no-edges")
     warehouse, five = Warehouse(db), simulation.symbols[:5].tolist()
+    for user in range(1, 12):  # the workload is a network of about 60 sources
+        if 55 <= len(warehouse.analyze(simulation.user_dataset(30, user), "mine", edges=False)) <= 65:
+            break
     seconds += selecting + step(f"Genome-wide network of {len(warehouse.sources('mine'))} sources", "store", "mine")
     step("Stored neighborhood of five genes", "neighbors", "mine", *five)
     step("Five genes in a source network, on demand", "neighbors", "source:simulated process 1", *five)

@@ -71,7 +71,7 @@ def memory_share(share: float) -> int:
 
 @cache
 def _thread_pools() -> Any:
-    import numpy  # noqa: F401  # so that its BLAS is among the libraries found
+    import scipy.linalg  # noqa: F401  # so that its BLAS, which the kernels call, and NumPy's are found
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

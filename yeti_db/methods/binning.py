@@ -14,6 +14,8 @@ from yeti_db.methods.arrays import Array
 from yeti_db.methods.compiled import compiled, vectorized
 from yeti_db.methods.correlation import dot_product
 
+_STRIP = 32  # rows of r that are made at once, and binned while they are in cache
+
 
 class Evidence(Protocol):
     """One dataset. `bins` is its number of bins."""
@@ -42,19 +44,16 @@ def _correlation_pairs(profiles: Array, i: Array, j: Array, edges: Array, radix:
 
 
 @vectorized
-def _correlation_tile(r: Array, rows: Array, columns: Array, edges: Array, radix: int, out: Array) -> None:
+def _correlation_tile(left: Array, right: Array, rows: Array, scale: Array, edges: Array, out: Array) -> None:
     e0, e1, e2, e3, e4, e5 = edges
-    states = np.empty(len(columns), np.uint8)
-    for i in range(len(rows)):
-        scores, target = r[i], out[rows[i]]
-        for j in range(len(states)):
-            states[j] = _correlation_state(scores[j], e0, e1, e2, e3, e4, e5)
-        if len(states) == len(target):
-            for j in range(len(states)):
-                target[j] += np.uint8(radix) * states[j]
-        else:
-            for j in range(len(states)):
-                target[np.uintp(columns[j])] += np.uint8(radix) * states[j]
+    r = np.empty((_STRIP, len(scale)))
+    for first in range(0, len(rows), _STRIP):
+        count = min(_STRIP, len(rows) - first)
+        np.dot(left[first : first + count], right, r[:count])
+        for i in range(count):
+            scores, target = r[i], out[rows[first + i]]
+            for j in range(len(scale)):
+                target[j] += scale[j] * np.uint8(_correlation_state(scores[j], e0, e1, e2, e3, e4, e5))
 
 
 @dataclass
@@ -71,9 +70,9 @@ class Correlations:
 
     def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
         i, j = self.position[rows], self.position[columns]
-        (has_i,), (has_j,) = (i >= 0).nonzero(), (j >= 0).nonzero()
-        r = self.profiles[i[has_i]].astype(float) @ self.profiles[j[has_j]].astype(float).T
-        _correlation_tile(r, has_i, has_j, self.edges, radix, out)
+        if len(has_i := np.flatnonzero(i >= 0)):  # absent columns are computed and masked, which beats scattering
+            left, right = self.profiles[i[has_i]].astype(float), self.profiles[j].T.astype(float, order="C")
+            _correlation_tile(left, right, has_i, (j >= 0) * np.uint8(radix), self.edges, out)
 
 
 @compiled

@@ -10,7 +10,7 @@ from yeti_db.methods.compiled import LANES, add_rows, compiled, count_from, vect
 from yeti_db.parallel import ordered_map, spans
 
 SKIPPED = -1.0
-_PAIRS_AT_ONCE, _CODES_AT_ONCE = 256, 12  # so that the sums and the tables in use stay in cache
+_CODES_AT_ONCE = 8  # so that the tables in use stay in cache
 
 
 @vectorized
@@ -58,13 +58,13 @@ def _third_quartiles(sums: Array, contexts: int, floors: Array, out: Array) -> N
 
 @compiled
 def _weights(
-    codes: Array, table: Array, offsets: Array, prior: Array, contexts: int, mean: bool, floors: Array
+    codes: Array, table: Array, offsets: Array, prior: Array, contexts: int, mean: bool, floors: Array, batch: int
 ) -> Array:
     width = len(prior)
     out = np.empty(len(floors))
-    sums = np.empty((_PAIRS_AT_ONCE, width), np.float32)
-    for start in range(0, len(out), _PAIRS_AT_ONCE):
-        count = min(_PAIRS_AT_ONCE, len(out) - start)
+    sums = np.empty((batch, width), np.float32)
+    for start in range(0, len(out), batch):
+        count = min(batch, len(out) - start)
         for k in range(count):
             for context in range(width):
                 sums[k, context] = prior[context]
@@ -116,7 +116,9 @@ class Scorer:
         return np.zeros((len(self.groups), (pairs // 64 + 1 | 1) * 64), np.uint8)
 
     def _combine(self, codes: Array, floors: Array) -> Array:
-        return _weights(codes, self.table, self.offsets, self.prior, self.contexts, self.mean, floors)
+        """The more tables there are to bring into the cache, the more pairs should use each while it is there."""
+        batch = int(np.clip(8 * len(self.groups), 256, 4096))
+        return _weights(codes, self.table, self.offsets, self.prior, self.contexts, self.mean, floors, batch)
 
     def pairs(self, a: Array, b: Array) -> Array:
         """The weight of each pair (a[k], b[k])."""

@@ -5,13 +5,14 @@ join and one addition per context serve about four datasets. Only numbers go int
 """
 
 import numpy as np
+import pyarrow as pa
 
 from yeti_db.compendium.states import state_tables
 from yeti_db.methods.binning import pack
 from yeti_db.parallel import memory_share, spans, thread_count
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import column, run, scalar
+from yeti_db.storage.tables import column, lent, run, scalar
 
 _JOINS_PER_STAGE = 12
 _TABLE_BYTES = 400e6
@@ -33,7 +34,7 @@ def sum_statements(groups: int, contexts: list[str]) -> list[str]:
         source += "".join(f"\nJOIN packed_{g} ON packed_{g}.code = k{g}" for g in numbers)
         if stage.stop < groups:
             named = ", ".join(f"{total} AS {c}" for total, c in zip(sums, contexts, strict=True))
-            statements.append(f"CREATE OR REPLACE TEMP TABLE so_far AS SELECT pair, {named}\nFROM {source}")
+            statements.append(f"SELECT pair, {named}\nFROM {source}")
         else:
             listed = ", ".join(f"({total})::FLOAT" for total in sums)
             statements.append(
@@ -93,11 +94,14 @@ def store_source_weights(con: Connection, part: int) -> None:
         )
 
     statements = sum_statements(len(groups), contexts)
-    at_once = _ROW_GROUP * int(np.clip(memory_share(0.15) // (8 * len(ids) * _ROW_GROUP), 1, max(2, thread_count())))
+    at_once = _ROW_GROUP * int(np.clip(memory_share(0.1) // (8 * len(ids) * _ROW_GROUP), 1, max(2, thread_count())))
     jobs = [(rows, sql) for rows in spans(pairs, at_once) for sql in statements]
     con.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")  # the order as written is best
+    so_far = pa.table({"pair": [0]})  # not a temporary table: each replaced one would stay on disk until the commit
     for rows, sql in track(jobs, "Adding up posteriors", len(jobs)):
-        con.execute(sql, {"start": rows.start, "stop": rows.stop} | ({"part": part} if sql is statements[-1] else {}))
+        bounds = {"start": rows.start, "stop": rows.stop} | ({"part": part} if sql is statements[-1] else {})
+        with lent(con, "so_far", dict(zip(so_far.column_names, so_far.columns, strict=True))):
+            so_far = con.execute(sql, bounds).to_arrow_table()
     con.execute("RESET disabled_optimizers")
-    for table in ["codes", "wide", "so_far", *(f"packed_{g}" for g in range(len(groups)))]:
-        con.execute(f"DROP TABLE IF EXISTS temp.{table}")
+    for table in ["codes", "wide", *(f"packed_{g}" for g in range(len(groups)))]:
+        con.execute(f"DROP TABLE temp.{table}")
