@@ -16,13 +16,14 @@ from benchmarks.measure import Scales, header, row, timed
 from yeti_db import Warehouse
 from yeti_db.compendium.datasets import context_members
 from yeti_db.compendium.states import state_tables
-from yeti_db.evaluation.retraining import all_contexts, listed_weights
+from yeti_db.evaluation.retraining import all_contexts
 from yeti_db.methods import distance_correlation, select_sources
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.best import upper_tiles
 from yeti_db.methods.binning import Correlations
 from yeti_db.methods.correlation import Z_EDGES, edges_in_r, fisher_moments, unit_profiles
 from yeti_db.methods.impute import impute_knn
+from yeti_db.methods.kernel import listed_weights
 from yeti_db.methods.mcdc import mcdc
 from yeti_db.networks.scoring import load_tables
 from yeti_db.parallel import ordered_map, spans

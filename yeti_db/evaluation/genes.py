@@ -7,10 +7,11 @@ from scipy.special import expit
 from yeti_db.compendium.datasets import context_members
 from yeti_db.compendium.states import state_tables
 from yeti_db.errors import InputError
-from yeti_db.evaluation.retraining import Tables, listed_weights, train_without
+from yeti_db.evaluation.retraining import Tables, train_without
 from yeti_db.methods.accuracy import MEASURES, Ranking, matching_weights
 from yeti_db.methods.activity import ranks
 from yeti_db.methods.arrays import Array
+from yeti_db.methods.kernel import listed_weights
 from yeti_db.parallel import ordered_map
 from yeti_db.progress import log, track
 from yeti_db.storage.database import Connection

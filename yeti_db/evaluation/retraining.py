@@ -4,9 +4,6 @@ A temporary table hides the stored one of its name, so `build`'s own steps run o
 """
 
 import json
-from dataclasses import dataclass
-
-import numpy as np
 
 from yeti_db.compendium.datasets import load_evidence
 from yeti_db.compendium.discretize import discretize
@@ -17,7 +14,6 @@ from yeti_db.methods.activity import Measured
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.binning import Evidence
 from yeti_db.methods.correlation import edges_in_r, fisher_moments
-from yeti_db.methods.kernel import Scorer
 from yeti_db.networks.scoring import load_tables
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import column, lent, next_id, scalar
@@ -26,27 +22,6 @@ from yeti_db.training.counts import count_states, measure_shared_information
 
 Tables = tuple[list[int], list[Array], Array]
 """As `load_tables` gives them."""
-
-
-@dataclass
-class Binned:
-    """The states of a fixed list of pairs. In place of genes it takes the pairs' numbers."""
-
-    bins: int
-    states: Array
-
-    def add_pairs(self, a: Array, b: Array, radix: int, out: Array) -> None:
-        out += self.states[a[0] : a[-1] + 1] * np.uint8(radix)
-
-    def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
-        raise TypeError("A list of pairs has no tiles.")
-
-
-def listed_weights(states: list[Array], tables: list[Array], prior: Array, *, mean: bool) -> Array:
-    """A network's weights of pairs whose states in each dataset are known."""
-    evidence = [Binned(len(table) - 1, some) for some, table in zip(states, tables, strict=True)]
-    numbers = np.arange(len(states[0]))
-    return Scorer(evidence, tables, prior, mean=mean).pairs(numbers, numbers)
 
 
 def all_contexts(con: Connection) -> list[int]:

@@ -1,6 +1,7 @@
 """Edge weights for many pairs. It adds up the tables that SQL made, and is tested against the SQL macros."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -150,3 +151,24 @@ def _log_odds_floor(weights: Array) -> Array:
     """Log-odds safely below those of `weights`."""
     p = np.clip(weights, 1e-300, 1 - 1e-9)
     return np.where(weights > 1e-300, np.log(p / (1 - p)) - 1e-3, -1e29).astype(np.float32)
+
+
+@dataclass
+class _Binned:
+    """The states of a fixed list of pairs. In place of genes it takes a run of the pairs' numbers."""
+
+    bins: int
+    states: Array
+
+    def add_pairs(self, a: Array, b: Array, radix: int, out: Array) -> None:
+        out += self.states[a[0] : a[-1] + 1] * np.uint8(radix)
+
+    def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
+        raise TypeError("A list of pairs has no tiles.")
+
+
+def listed_weights(states: list[Array], tables: list[Array], prior: Array, *, mean: bool) -> Array:
+    """A network's weights of pairs whose states in each dataset are known."""
+    evidence = [_Binned(len(table) - 1, some) for some, table in zip(states, tables, strict=True)]
+    numbers = np.arange(len(states[0]))
+    return Scorer(evidence, tables, prior, mean=mean).pairs(numbers, numbers)

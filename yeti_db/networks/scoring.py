@@ -3,16 +3,17 @@
 import numpy as np
 
 from yeti_db.compendium.datasets import load_evidence, renumber
+from yeti_db.compendium.discretize import pair_states
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.binning import Evidence
-from yeti_db.methods.kernel import Scorer
+from yeti_db.methods.kernel import Scorer, listed_weights
 from yeti_db.methods.own import OwnEvidence
 from yeti_db.networks.names import Network
 from yeti_db.parallel import ordered_map, spans
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, matrix
 
-_TILE = 512
+_TILE, _FEW_GENES, _DATASETS_AT_ONCE = 512, 10, 24
 
 
 def network_genes(con: Connection) -> Array:
@@ -38,7 +39,7 @@ def load_tables(con: Connection, method: str, context_ids: list[int]) -> tuple[l
 def _stored_own(con: Connection, network_id: int | None) -> list[OwnEvidence]:
     found = []
     for name, edges, log_ratios in con.execute(
-        "SELECT name, edges, log_ratios FROM own_evidence WHERE network_id = ?", [network_id]
+        "SELECT name, edges, log_ratios FROM own_evidence WHERE network_id = ? ORDER BY name", [network_id]
     ).fetchall():
         rows = arrow(
             con, "SELECT gene_key, profile FROM own_profile WHERE network_id = ? AND name = ?", network_id, name
@@ -87,14 +88,32 @@ def weight_rows(scorer: Scorer, rows: Array, genes: int, first: int = 0) -> Arra
     return weights
 
 
+def _few_rows(con: Connection, network: Network, rows: Array, keys: Array) -> Array:
+    """As `weight_rows`, a few datasets at a time, so that the compendium is never in memory as a whole."""
+    network.require_fresh()
+    ids, tables, prior = load_tables(con, network.method, network.context_ids)
+    own, a, b = (
+        _stored_own(con, network.network_id),
+        np.repeat(rows, len(keys)),
+        np.tile(np.arange(len(keys)), len(rows)),
+    )
+    states: dict[int, Array] = {}
+    for some in (sorted(ids)[span] for span in spans(len(ids), _DATASETS_AT_ONCE)):
+        states |= zip(some, pair_states(load_evidence(con, some, keys), a, b), strict=True)
+    found = [states[d] for d in ids] + pair_states([one.binned(keys) for one in own], a, b)
+    weights = listed_weights(found, tables + own_tables(own, len(prior)), prior, mean=network.kind == "generic")
+    return np.where(a == b, -1, weights).reshape(len(rows), -1)
+
+
 def edges_of(
     con: Connection, network: Network, keys: Array, partners: Array, min_weight: float, top: int
 ) -> dict[str, Array]:
     """For each of `keys`, its `top` edges from `min_weight` up to the ascending `partners`, which include it."""
-    scorer = load_scorer(con, network, partners)
+    scorer = load_scorer(con, network, partners) if len(keys) > _FEW_GENES else None
     found = []
     for some in spans(len(keys), 256):
-        weights = weight_rows(scorer, np.searchsorted(partners, keys[some]), len(partners))
+        rows = np.searchsorted(partners, keys[some])
+        weights = weight_rows(scorer, rows, len(partners)) if scorer else _few_rows(con, network, rows, partners)
         for key, row in zip(keys[some], weights, strict=True):
             (best,) = np.nonzero(row >= min_weight)
             best = best[np.argsort(-row[best], kind="stable")[:top]]

@@ -99,9 +99,12 @@ def store_source_weights(con: Connection, part: int) -> None:
     con.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")  # the order as written is best
     so_far = pa.table({"pair": [0]})  # not a temporary table: each replaced one would stay on disk until the commit
     for rows, sql in track(jobs, "Adding up posteriors", len(jobs)):
-        bounds = {"start": rows.start, "stop": rows.stop} | ({"part": part} if sql is statements[-1] else {})
+        bounds = {"start": rows.start, "stop": rows.stop}
         with lent(con, "so_far", dict(zip(so_far.column_names, so_far.columns, strict=True))):
-            so_far = con.execute(sql, bounds).to_arrow_table()
+            if sql is statements[-1]:
+                con.execute(sql, bounds | {"part": part})
+            else:
+                so_far = con.sql(sql, params=bounds).to_arrow_table()
     con.execute("RESET disabled_optimizers")
     for table in ["codes", "wide", *(f"packed_{g}" for g in range(len(groups)))]:
         con.execute(f"DROP TABLE temp.{table}")
