@@ -13,6 +13,7 @@ from yeti_db.ingest.files import InputFile, stem
 from yeti_db.ingest.geo import is_geo, platform_of
 from yeti_db.ingest.sources import is_remote, is_url
 from yeti_db.ingest.table import Table
+from yeti_db.progress import log
 
 _SCALES = ("counts", "linear", "log")
 
@@ -79,7 +80,10 @@ class Expander:
 
     def _described(self, entry: ExpressionEntry, name: str) -> dict[str, Any]:
         update: dict[str, Any] = {}
-        for row in self._rows(entry.metadata, name, "name|dataset")[:1] if entry.metadata else []:
+        described = self._rows(entry.metadata, name, "name|dataset") if entry.metadata else []
+        if entry.metadata and not described:
+            log.warning("%s has no row for %s.", entry.metadata, name)
+        for row in described[:1]:
             update = {key: getattr(entry, key) or row.get(key) for key in ("title", "summary", "accession")}
             terms = re.split(r"\s*[;|]\s*", row.get("mesh") or row.get("disease", ""))
             update |= {"mesh": entry.mesh or list(filter(None, terms)), "details": row | entry.details}

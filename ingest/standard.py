@@ -13,7 +13,15 @@ from yeti_db.ingest.table import Table
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import insert
 
-_LABELS = {"1": 1, "1.0": 1, "1,0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "0,0": 0, "false": 0, "no": 0, "-1": 0}
+_LABELS: dict[str | float, int] = {1: 1, "true": 1, "yes": 1, 0: 0, -1: 0, "false": 0, "no": 0}
+
+
+def _label(cell: str) -> int:
+    """-1 if it is none."""
+    try:
+        return _LABELS.get(float(cell.replace(",", ".")), -1)
+    except ValueError:
+        return _LABELS.get(cell.strip().lower(), -1)
 
 
 def load_standard(con: Connection, input_id: int, entry: StandardEntry, genes: GeneIndex) -> Report:
@@ -26,7 +34,7 @@ def load_standard(con: Connection, input_id: int, entry: StandardEntry, genes: G
     if not pairs.others:
         raise pairs.error("expected three columns: gene, gene, and 1 for related or 0 for unrelated.")
     cells = pairs.others.get("label") or next(iter(pairs.others.values()))
-    codes = {cell: _LABELS.get(cell.strip().lower(), -1) for cell in set(cells)}
+    codes = {cell: _label(cell) for cell in set(cells)}
     labels = np.array([codes[cell] for cell in cells])
     if (labels < 0).any():
         row = int(labels.argmin())

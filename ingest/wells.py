@@ -115,7 +115,9 @@ def read_landmarks(path: str) -> set[str] | None:
     return None
 
 
-def bead_pairs(source: Source | None, own: dict[str, list[str]], keys: Array, genes: GeneIndex) -> Array:
+def bead_pairs(
+    source: Source | None, own: dict[str, list[str]], keys: Array, genes: GeneIndex, report: Report
+) -> Array:
     """Pairs x 2 keys of the genes that share a colour, from a table or else the matrix's `own` annotations."""
     colours, names = (
         "analyte|pr_analyte_id|pr_analyte_num|bead|colour|color",
@@ -130,4 +132,6 @@ def bead_pairs(source: Source | None, own: dict[str, list[str]], keys: Array, ge
         keys = np.array([match.key for match in max(options, key=lambda found: sum(m.key >= 0 for m in found))])
     members = pd.Series(keys, records[colour].to_numpy())
     groups = members[(members >= 0) & (members.index != "")].groupby(level=0).unique()
+    if unpaired := len(members) - 2 * sum(len(group) == 2 for group in groups):
+        report.note(f"{unpaired:,} bead rows are not one of two known genes of a colour, so MCDC leaves them alone.")
     return np.array([sorted(group) for group in groups if len(group) == 2], int).reshape(-1, 2)

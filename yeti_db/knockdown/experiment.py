@@ -99,7 +99,7 @@ def read_experiment(entry: KnockdownEntry, genes: GeneIndex, report: Report) -> 
     wells["regulator"] = _regulators(wells.knockdown.tolist(), genes, report)
     wells = wells[(wells.regulator >= 0) | (wells.knockdown == "")].sort_values("well")
 
-    beads = bead_pairs(entry.beads, matrix.names, keys, genes) if entry.mcdc else np.empty((0, 2), int)
+    beads = bead_pairs(entry.beads, matrix.names, keys, genes, report) if entry.mcdc else np.empty((0, 2), int)
     if landmarks and (inferred := ~np.isin(ids, list(landmarks))).any() and not inferred.all():
         report.drop("not a landmark gene", [ids[i] for i in np.flatnonzero(inferred & (keys >= 0))])
         keys = np.where(inferred, -1, keys)
