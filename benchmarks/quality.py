@@ -30,7 +30,7 @@ def _selection(warehouse: Warehouse, folder: Path, held_out: list[str]) -> None:
         samples = pd.DataFrame(random.permuted(frame.to_numpy(), axis=1), frame.index, frame.columns)
         for shuffled in (samples, frame.set_axis(random.permutation(frame.index))):
             stable.append(len(warehouse.analyze(shuffled, "trial", "plus", edges=False)))
-    print(f"\nStable processes in {len(stable)} datasets with shuffled samples or gene names: {sum(stable)}.")
+    print(f"\nStable processes after shuffling each dataset's samples, then its gene names: {stable}.")
 
 
 def run(work: Path, _scales: Scales, data: Path) -> None:

@@ -79,7 +79,7 @@ def _expect(y: Array, clusters: Array, pi: float, density: Array, scale: Array) 
 @vectorized
 def _maximize(y: Array, density: Array, scale: Array, clusters: Array, floor: float) -> float:
     """Update `clusters` and return pi, or -1 if a cluster has under 3 wells."""
-    unswapped = 0.0
+    swapped = 0.0  # and not its complement, so that a pi of 1 stays exactly 1
     for k in range(len(clusters)):
         n = su = sv = uu = vv = uv = 0.0
         mean_u, mean_v = clusters[k, 1], clusters[k, 2]
@@ -87,16 +87,16 @@ def _maximize(y: Array, density: Array, scale: Array, clusters: Array, floor: fl
             u, v, row = y[side], y[1 - side], density[2 * k + side]
             for i in range(len(row)):
                 w, du, dv = row[i] * scale[i], u[i] - mean_u, v[i] - mean_v
+                swapped += w * side
                 n, su, sv = n + w, su + w * du, sv + w * dv
                 uu, vv, uv = uu + w * du * du, vv + w * dv * dv, uv + w * du * dv
-            unswapped += n * (side == 0)
         if n < 3:
             return -1
         su, sv = su / n, sv / n
         uu, vv, uv = uu / n - su * su, vv / n - sv * sv, uv / n - su * sv
         lift = max(floor - (uu + vv) / 2 + np.sqrt((uu - vv) ** 2 / 4 + uv * uv), 0)
         clusters[k] = n / y.shape[1], mean_u + su, mean_v + sv, uu + lift, vv + lift, uv
-    return min(unswapped / y.shape[1], 1)
+    return max(1 - swapped / y.shape[1], 0)
 
 
 @compiled
