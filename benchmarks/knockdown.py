@@ -55,8 +55,10 @@ def _l1000(warehouse: Warehouse, data: Path) -> None:
     seconds, scores = timed(lambda: knockdown.prior(sets / "TRRUST_v1.tsv", "trrust", network="generic", **features))
     show(f"The prior on TRRUST, in {seconds:.0f} s", scores)
     edges = knockdown.infer(plate / "KD017_expression.tsv.gz", plate / "KD017_wells.tsv", "kd017", prior="trrust")
-    found = knockdown.assess("kd017", sets / "TRANSFAC_and_JASPAR_PWMs.gmt.gz")
-    show(f"KD017, {(edges.posterior >= 0.5).sum():,} edges from 0.5 up, against TRANSFAC and JASPAR", found)
+    print(f"\nKD017 with that prior: {(edges.posterior >= 0.5).sum():,} of {len(edges):,} edges reach 0.5.")
+    pparg = pd.read_csv(plate / "PPARG_A375_zscores.tsv", sep="\t", index_col=0)
+    wells = pd.DataFrame({"well": pparg.columns, "knockdown": "PPARG"})
+    show("PPARG", knockdown.infer(pparg, wells, "pparg", standardized=True).head(3))
 
 
 def run(work: Path, scales: Scales, data: Path) -> None:

@@ -38,9 +38,9 @@ def read_regulations(source: Source, genes: GeneIndex, report: Report, *, admit:
     rows, a, b = map_pairs(table, pairs.first, pairs.second, genes, report, admit=admit)
     labels = np.ones(len(pairs.first), int)
     for cells in islice(pairs.others.values(), 1):
-        flags = [re.sub(r"[.,]0*$", "", cell.strip()) for cell in cells]
-        if set(flags) == {"0", "1"}:
-            labels = np.array(flags, int)
+        flags = pd.to_numeric(pd.Series(cells).str.replace(",", "."), errors="coerce")
+        if set(flags) == {0, 1}:
+            labels = flags.to_numpy(int)
     found = pd.DataFrame({"regulator": a, "target": b, "label": labels[rows]})
     found = found.groupby(["regulator", "target"]).max().reset_index()
     report.merge("repeated pair", [], len(rows) - len(found))

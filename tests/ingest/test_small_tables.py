@@ -22,3 +22,10 @@ def test_beads_without_a_partner_are_counted(warehouse, simulated, caplog):
 def test_a_dataset_that_the_metadata_lacks_is_named(warehouse, caplog):
     warehouse.ingest("expression", SMALL.user_dataset(), name="new", metadata=write("m.csv", "name,title\nold,Old\n"))
     assert "m.csv has no row for new" in caplog.text
+
+
+def test_zeros_of_a_reference_are_no_edges_in_any_spelling(warehouse):
+    rows = "SIM00008,SIM00030,{1}\nSIM00008,SIM00031,{0}\nSIM00009,SIM00031,{1}\n"
+    for spelling in (("0", "1"), ("0.000e+00", "1.000e+00")):
+        found = warehouse.knockdown.assess("kd", write("r.csv", rows.format(*spelling))).iloc[0]
+        assert found.tp + found.fn == 2
