@@ -16,7 +16,6 @@ from benchmarks.measure import Scales, header, row, timed
 from yeti_db import Warehouse
 from yeti_db.compendium.datasets import context_members
 from yeti_db.compendium.states import state_tables
-from yeti_db.evaluation.retraining import all_contexts
 from yeti_db.methods import distance_correlation, select_sources
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.best import upper_tiles
@@ -30,6 +29,7 @@ from yeti_db.parallel import ordered_map, spans
 from yeti_db.simulation.compendium import Simulation
 from yeti_db.storage.database import Database
 from yeti_db.storage.tables import arrays
+from yeti_db.training.builds import all_contexts
 from yeti_db.training.counts import count_states
 from yeti_db.training.posteriors import store_source_weights
 

@@ -8,7 +8,7 @@ import pandas as pd
 from yeti_db.compendium.datasets import load_evidence
 from yeti_db.compendium.discretize import pair_states
 from yeti_db.errors import InputError, raise_together
-from yeti_db.evaluation.retraining import Compendia, Tables, all_contexts
+from yeti_db.evaluation.retraining import Compendia, Tables
 from yeti_db.evaluation.scores import DiseasePairs
 from yeti_db.explore.search import narrower_terms
 from yeti_db.genes.index import GeneIndex
@@ -22,12 +22,13 @@ from yeti_db.methods.activity import Measured, measure
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.distance import distance_correlation
 from yeti_db.methods.kernel import listed_weights
-from yeti_db.networks.names import suggestion
-from yeti_db.networks.scoring import load_tables, network_genes, own_tables
+from yeti_db.networks.names import network_genes, suggestion
+from yeti_db.networks.scoring import load_tables, own_tables
 from yeti_db.networks.tailoring import Tailor
 from yeti_db.progress import log, track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import column, scalar
+from yeti_db.training.builds import all_contexts
 
 RANDOM_DRAWS, FEWEST_GENES = 5, 5
 

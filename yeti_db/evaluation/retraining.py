@@ -18,14 +18,11 @@ from yeti_db.networks.scoring import load_tables
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import column, lent, next_id, scalar
 from yeti_db.training.build import fit
+from yeti_db.training.builds import all_contexts
 from yeti_db.training.counts import count_states, measure_shared_information
 
 Tables = tuple[list[int], list[Array], Array]
 """As `load_tables` gives them."""
-
-
-def all_contexts(con: Connection) -> list[int]:
-    return column(con, "SELECT context_id FROM context ORDER BY ALL")
 
 
 def _hide(con: Connection, *tables: str, keeping: str = "false") -> None:

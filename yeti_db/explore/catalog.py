@@ -11,7 +11,7 @@ from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.provenance import provenance
 from yeti_db.networks.analysis import PATIENCE, Analysis, analysis_of, same_build
-from yeti_db.networks.names import Network
+from yeti_db.networks.names import Network, method_suffix
 from yeti_db.networks.tailoring import Tailor
 from yeti_db.progress import log, track
 from yeti_db.storage.database import Connection, Database
@@ -67,7 +67,7 @@ def _analyses(con: Connection, jobs: Iterator[Job], method: str, problems: list[
 def catalog(db: Database, entries: list[ExpressionEntry], method: str) -> pd.DataFrame:
     """Results are saved as they come, so a rerun does only the rest."""
     with db.reading() as con:
-        build_key, jobs = fresh_build_key(con, method), _jobs(con, entries, f"@{method}" * (method != "paper"))
+        build_key, jobs = fresh_build_key(con, method), _jobs(con, entries, method_suffix(method))
         pending = _pending(con, jobs, method)
     problems: list[str] = []
     left, done = iter(track(pending, "Analyzing datasets", len(pending))), 0

@@ -16,9 +16,9 @@ from yeti_db.explore.figure import ASKED_SCALE
 from yeti_db.explore.layout import MAX_GENES, nearest, place
 from yeti_db.methods.arrays import Array
 from yeti_db.networks.explain import edge_evidence
-from yeti_db.networks.names import Network
+from yeti_db.networks.names import Network, network_genes
 from yeti_db.networks.neighbors import neighborhood, stored_edges
-from yeti_db.networks.scoring import load_scorer, network_genes, weight_rows
+from yeti_db.networks.scoring import load_scorer, weight_rows
 from yeti_db.networks.sources import describe
 from yeti_db.outputs import BLUE, GREY, ORANGE, drawing, replacing
 from yeti_db.progress import log

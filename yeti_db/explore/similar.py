@@ -5,9 +5,9 @@ import pandas as pd
 
 from yeti_db.errors import InputError
 from yeti_db.methods.arrays import Array
-from yeti_db.networks.names import Network
+from yeti_db.networks.names import Network, network_genes
 from yeti_db.networks.neighbors import covered_genes
-from yeti_db.networks.scoring import load_scorer, network_genes, weight_rows
+from yeti_db.networks.scoring import load_scorer, weight_rows
 from yeti_db.parallel import spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection

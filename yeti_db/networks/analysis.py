@@ -10,8 +10,8 @@ from yeti_db.ingest.matrix import Study
 from yeti_db.ingest.provenance import Provenance, provenance
 from yeti_db.ingest.report import Report
 from yeti_db.methods.activity import measure
-from yeti_db.networks.names import Network, check_name, claim_name, find_network, replaced_id
-from yeti_db.networks.scoring import load_scorer, network_genes
+from yeti_db.networks.names import Network, check_name, claim_name, find_network, network_genes, replaced_id
+from yeti_db.networks.scoring import load_scorer
 from yeti_db.networks.stored import Keep, add_network, save_edges, sweep_network
 from yeti_db.networks.tailoring import Tailor, Tailoring, save_tailoring
 from yeti_db.progress import log

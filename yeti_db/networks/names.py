@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass
 
 from yeti_db.errors import InputError, StaleError
+from yeti_db.methods.arrays import Array
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import column, delete_owned, next_id, scalar
-from yeti_db.training.builds import fresh_build_key
+from yeti_db.storage.tables import arrays, column, delete_owned, next_id, scalar
+from yeti_db.training.builds import all_contexts, fresh_build_key
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,16 @@ class Network:
     def warn_if_stale(self) -> None:
         if self.stale:
             log.warning("%s is stale: this is as it stood before the compendium or the build changed.", self.name)
+
+
+def network_genes(con: Connection) -> Array:
+    """The keys of the genes that functional networks span, ascending."""
+    return arrays(con, "SELECT gene_key FROM network_gene ORDER BY ALL")[0]
+
+
+def method_suffix(method: str) -> str:
+    """What ends the names of a method's built and catalogued networks."""
+    return f"@{method}" * (method != "paper")
 
 
 def check_name(name: str) -> None:
@@ -101,8 +112,8 @@ def find_network(con: Connection, name: str, method: str | None = None) -> Netwo
             context_id, context = _context(con, name.partition(":")[2].strip())
             name, kind, context_ids = f"source:{context}", "source", [context_id]
         else:
-            name, kind, context_ids = "generic", "generic", column(con, "SELECT context_id FROM context ORDER BY 1")
-        name += f"@{method}" * (method != "paper")
+            name, kind, context_ids = "generic", "generic", all_contexts(con)
+        name += method_suffix(method)
         stored = _stored(con, name)
         return Network(name, kind, method, context_ids, *(stored[:4] if stored else ()))
 

@@ -6,7 +6,7 @@ import pandas as pd
 from yeti_db.errors import InputError
 from yeti_db.genes.index import symbols
 from yeti_db.methods.arrays import Array
-from yeti_db.networks.names import Network
+from yeti_db.networks.names import Network, network_genes
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, lent, run
@@ -27,7 +27,7 @@ def edges_per_gene(min_weight: float | None, top: int | None) -> int:
 def genes_of(con: Connection, network: Network) -> Array:
     """The keys of the genes that a network spans, ascending."""
     if not network.directed:
-        return arrays(con, "SELECT gene_key FROM network_gene ORDER BY ALL")[0]
+        return network_genes(con)
     ends = "SELECT DISTINCT unnest([regulator, target]) FROM regulation_edge WHERE network_id = ? ORDER BY 1"
     return arrays(con, ends, network.network_id)[0]
 

@@ -16,11 +16,6 @@ from yeti_db.storage.tables import arrays, arrow, matrix
 _TILE, _FEW_GENES, _DATASETS_AT_ONCE = 512, 10, 24
 
 
-def network_genes(con: Connection) -> Array:
-    """The keys of the genes that networks span, ascending."""
-    return arrays(con, "SELECT gene_key FROM network_gene ORDER BY ALL")[0]
-
-
 def load_tables(con: Connection, method: str, context_ids: list[int]) -> tuple[list[int], list[Array], Array]:
     """The datasets that a method uses, a states x contexts table for each, and the contexts' prior log-odds."""
     chosen = "method = ? AND context_id IN (SELECT unnest(?))"

@@ -45,3 +45,7 @@ def fresh_methods(con: Connection, wanted: str | None) -> list[str]:
     for method in methods:
         fresh_build_key(con, method)
     return methods
+
+
+def all_contexts(con: Connection) -> list[int]:
+    return column(con, "SELECT context_id FROM context ORDER BY ALL")

@@ -12,7 +12,8 @@ from yeti_db.methods.binning import pack
 from yeti_db.parallel import memory_share, spans, thread_count
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import column, lent, run, scalar
+from yeti_db.storage.tables import lent, run, scalar
+from yeti_db.training.builds import all_contexts
 
 _JOINS_PER_STAGE = 12
 _TABLE_BYTES = 400e6
@@ -67,7 +68,7 @@ def store_source_weights(con: Connection, part: int) -> None:
     """For the known interactions (part 0), or for a materialized list."""
     con.execute("DELETE FROM source_weight WHERE part = ?", [part])
     pairs = scalar(con, "SELECT count(*) FROM stored_pair WHERE part = $1 AND ($1 > 0 OR label = 1)", part)
-    ids = column(con, "SELECT context_id FROM context ORDER BY ALL")
+    ids = all_contexts(con)
     contexts = [f"c{i}" for i in ids]
     datasets = scalar(con, "SELECT count(*) FROM dataset")
     capacity = 4096 if pairs > 100_000 and datasets / 4 * 4096 * len(ids) * 8 < _TABLE_BYTES else 512
