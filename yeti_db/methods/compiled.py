@@ -15,15 +15,19 @@ LANES = 32
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-def compiled(function: F) -> F:
-    """Compile to cached machine code that releases the GIL."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+def compiled(function: F, fastmath: set[str] | bool = False) -> F:
+    """Compile to cached machine code that releases the GIL.
+
+    Kernels are always inlined into their callers. Otherwise a fresh run calls the callee's own code, and a
+    later run the copy in the caller's cache, which was optimized once more and so rounds its sums otherwise.
+    """
+    options = {"cache": True, "nogil": True, "forceinline": True, "error_model": "numpy", "fastmath": fastmath}
+    return cast(F, numba.njit(**options)(function))
 
 
 def vectorized(function: F) -> F:
     """As `compiled`, and let sums be reordered into SIMD lanes. Inputs must be finite."""
-    flags = {"reassoc", "contract", "nsz", "nnan", "ninf"}
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function))
+    return compiled(function, {"reassoc", "contract", "nsz", "nnan", "ninf"})
 
 
 def _popcount(_typing: Any, word: Any) -> Any:
