@@ -72,6 +72,17 @@ def merge_rows(values: Array, ids: list[str], keys: Array, report: Report, *, ad
     return rows[first], np.add.reduceat(values[rows], first) if add and len(rows) else values[rows[first]]
 
 
+def library_sizes(counts: Array) -> Array:
+    """Each sample's total without the dominant genes, whose noise would otherwise pass to every other gene.
+
+    A gene is dominant if in some sample it holds over 5% of the counts and 50 times the mean gene's.
+    """
+    totals = np.nansum(counts, axis=0)
+    dominant = (counts > totals * max(0.05, 50 / len(counts))).any(axis=1)
+    rest = totals - np.nansum(counts[dominant], axis=0)
+    return np.asarray(rest if (rest > 1e-9 * totals).all() else totals)
+
+
 def on_log_scale(
     label: str, matrix: Matrix, ids: list[str], keys: Array, stated: str | None, report: Report
 ) -> tuple[Array, Array]:
@@ -87,7 +98,7 @@ def on_log_scale(
     report.drop("constant", [ids[i] for i in rows[flat]])
     rows, values = rows[~flat], values[~flat]
     if scale == "counts":
-        values *= 1e6 / np.nansum(matrix.values, axis=0)
+        values *= 1e6 / library_sizes(matrix.values)
     if scale != "log":
         report.decisions["transform"] = "log2(counts per million + 1)" if scale == "counts" else "log2(max(x, 0) + 1)"
         values = np.log2(np.maximum(values, 0) + 1)

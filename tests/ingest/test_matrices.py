@@ -13,6 +13,7 @@ import pytest
 from scipy import sparse
 from support import SYMBOLS, decisions, losses, profiles, refused, write
 
+from yeti_db import Warehouse
 from yeti_db.ingest import limits
 
 
@@ -146,6 +147,14 @@ def test_tables_of_counting_programs(wh, frame):
     for sample in counts:
         write(f"samples/{sample}.txt", tsv(pd.concat([counts, tallies[:1]])[sample], header=False))
     assert_holds(wh, "samples", cpm(counts))
+
+
+def test_a_few_dominant_genes_do_not_make_the_others_correlate():
+    random = np.random.default_rng(0)
+    counts = pd.DataFrame(random.poisson(200, (1000, 30)) * random.integers(1, 9, 30)).add_prefix("s")
+    counts.iloc[:3] *= random.integers(1, 900, (3, 30))
+    (warehouse := Warehouse()).ingest("expression", counts.add_prefix("G", axis=0), name="blood")
+    assert abs(decisions(warehouse, "blood")["fisher_mean"]) < 0.01
 
 
 def test_rows_of_one_gene_are_summed_or_the_highest_is_kept(wh, frame):
