@@ -45,6 +45,17 @@ _SHARED = {
     "style": (Style, None),
 }
 
+_READING = {
+    key: (Annotated[str | None, typer.Option(help=about, rich_help_panel="Reading expression")], None)
+    for key, about in {
+        "platform": "The probes' GPL file or accession, or a table of probes and genes.",
+        "scale": "counts, linear or log; else inferred.",
+        "genes_in": "rows or columns; else inferred.",
+        "decimal": "The decimal mark, where a file leaves it in doubt.",
+        "sheet": "The sheet of a workbook.",
+    }.items()
+}
+
 Command = Callable[..., Any]
 
 
@@ -88,7 +99,8 @@ def command(
 ) -> Callable[[Command], Command]:
     """Register a function of a `Warehouse` and its own options, and print the frame that it returns.
 
-    The shared options may stand before or after the subcommand.
+    The shared options may stand before or after the subcommand. A function that takes `**reading`
+    gets the options for reading an expression file.
     """
 
     def register(function: Command) -> Command:
@@ -100,14 +112,15 @@ def command(
             }
             _run(function, shared, options, default_db)
 
-        own = list(inspect.signature(function).parameters.values())[1:]
+        own = dict(list(inspect.signature(function).parameters.items())[1:])
+        added = (_READING if own.pop("reading", None) else {}) | _SHARED
         parameters = [
             inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context),
-            *own,
+            *own.values(),
         ]
         parameters += [
             inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-            for key, (annotation, default) in _SHARED.items()
+            for key, (annotation, default) in added.items()
         ]
         vars(callback)["__signature__"] = inspect.Signature(parameters)
         callback.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

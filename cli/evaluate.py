@@ -7,7 +7,7 @@ from typer import Option
 
 from yeti_db import Warehouse
 from yeti_db.cli.common import command, group
-from yeti_db.cli.ingest import Decimal, Files, GenesIn, Metadata, Platform, Scale, Sheet
+from yeti_db.cli.ingest import Files, Metadata
 
 app = group("Measure how good the networks are. With both methods built, they are compared.")
 
@@ -39,13 +39,8 @@ def diseases(
     seed: Seed = 1,
     table: Annotated[str, Option(help="summary, scores, tests or trends.")] = "summary",
     out: Out = None,
-    platform: Platform = None,
-    scale: Scale = None,
-    genes_in: GenesIn = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
+    **reading: Any,
 ) -> Any:
     """Score tailored, generic and coexpression networks on their datasets' disease genes, with controls."""
-    reading = {"platform": platform, "scale": scale, "genes_in": genes_in, "decimal": decimal, "sheet": sheet}
     chosen = {"method": method, "seed": seed, "table": table, "out": out, "metadata": metadata}
     return warehouse.evaluate.diseases(*files, disease=disease, sets=sets, **chosen, **reading)  # type: ignore[arg-type]

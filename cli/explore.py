@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from yeti_db import Warehouse
 from yeti_db.cli.common import BuildMethod, NetworkName, QueryMethod, command
-from yeti_db.cli.ingest import Decimal, GenesIn, Metadata, Platform, Scale, Sheet
+from yeti_db.cli.ingest import Metadata
 from yeti_db.cli.networks import Around, GeneFile, GeneNames, MinWeight, Top, chosen_genes
 
 app = typer.Typer()
@@ -78,14 +78,9 @@ def catalog(
     files: Annotated[list[str] | None, Argument(metavar="[FILE]...", help="Else the compendium's datasets.")] = None,
     method: BuildMethod = "paper",
     metadata: Metadata = None,
-    platform: Platform = None,
-    scale: Scale = None,
-    genes_in: GenesIn = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
+    **reading: Any,
 ) -> Any:
     """Select the processes of many datasets. Each becomes a network whose edges are computed on demand."""
-    reading = {"platform": platform, "scale": scale, "genes_in": genes_in, "decimal": decimal, "sheet": sheet}
     return warehouse.catalog(*files or [], method=method, metadata=metadata, **reading)
 
 

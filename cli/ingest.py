@@ -12,12 +12,7 @@ app = group("Load files, URLs or accessions. A load changes the warehouse wholly
 Files = Annotated[list[str], Argument(metavar="FILE...", help="Paths, patterns, URLs or accessions.")]
 Name = Annotated[str | None, Option(help="Else the file's name.")]
 Replace = Annotated[bool, Option("--replace", help="Take the place of another file that has this name.")]
-Platform = Annotated[str | None, Option(help="The probes' GPL file or accession, or a table of probes and genes.")]
-Scale = Annotated[str | None, Option(help="counts, linear or log; else inferred.")]
-GenesIn = Annotated[str | None, Option(help="rows or columns; else inferred.")]
-Decimal = Annotated[str | None, Option(help="The decimal mark, where a file leaves it in doubt.")]
 Metadata = Annotated[str | None, Option(help="A table of name, title, summary, accession, disease, ...")]
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
 
 
 @command(app, "ingest manifest compendium.toml")
@@ -66,17 +61,12 @@ def expression(
     warehouse: Warehouse,
     files: Files,
     name: Name = None,
-    platform: Platform = None,
-    scale: Scale = None,
-    genes_in: GenesIn = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
     metadata: Metadata = None,
     samples: Annotated[str | None, Option(help="A table of sample labels, with a column called sample.")] = None,
     replace: Replace = False,
+    **reading: Any,
 ) -> Any:
     """Add expression datasets to the compendium, one for each file."""
-    reading = {"platform": platform, "scale": scale, "genes_in": genes_in, "decimal": decimal, "sheet": sheet}
     return warehouse.ingest(
         "expression", *files, name=name, metadata=metadata, samples=samples, replace=replace, **reading
     )

@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from yeti_db import Warehouse
 from yeti_db.cli.common import command, group
-from yeti_db.cli.ingest import Decimal, GenesIn, Platform, Scale, Sheet
 
 app = group("Directed regulatory networks from knockdown experiments.")
 
@@ -34,16 +33,11 @@ def infer(
     mcdc: Annotated[bool, Option("--mcdc", help="Undo swaps of bead pairs in the control wells.")] = False,
     beads: Annotated[str | None, Option(help="For MCDC: a table of genes and analytes; else the GCT's.")] = None,
     standardized: Annotated[bool, Option("--standardized", help="The values are z-scores or log ratios.")] = False,
-    platform: Platform = None,
-    scale: Scale = None,
-    genes_in: GenesIn = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
+    **reading: Any,
 ) -> Any:
     """Store the posterior that each knocked-down gene regulates each measured one, and print the edges."""
     choice = {"gene_info": gene_info, "cell_line": cell_line, "time": time, "controls": controls}
     model = {"form": form, "prior": prior, "g": g, "mcdc": mcdc, "beads": beads, "standardized": standardized}
-    reading = {"platform": platform, "scale": scale, "genes_in": genes_in, "decimal": decimal, "sheet": sheet}
     edges = warehouse.knockdown.infer(expression, wells, name, **choice, **model, **reading)
     edges.attrs["preview"] = 20
     return edges

@@ -10,7 +10,6 @@ from typer import Argument, Option
 
 from yeti_db import Warehouse
 from yeti_db.cli.common import BuildMethod, NetworkName, QueryMethod, command
-from yeti_db.cli.ingest import Decimal, GenesIn, Platform, Scale, Sheet
 from yeti_db.genes.lists import gene_names
 
 app = typer.Typer()
@@ -56,14 +55,9 @@ def analyze(
     method: BuildMethod = "paper",
     edges: Annotated[bool, Option(help="Score all gene pairs now; else only select the processes.")] = True,
     min_weight: StoredWeight = 0.1,
-    platform: Platform = None,
-    scale: Scale = None,
-    genes_in: GenesIn = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
+    **reading: Any,
 ) -> Any:
     """Tailor a genome-wide network to your dataset, and print the selected processes."""
-    reading = {"platform": platform, "scale": scale, "genes_in": genes_in, "decimal": decimal, "sheet": sheet}
     return warehouse.analyze(file, name, method, edges=edges, min_weight=min_weight, **reading)
 
 
