@@ -51,16 +51,18 @@ class Selection:
         return float(self.explained[self.step - 1])
 
 
+@np.errstate(invalid="ignore")
 def _block_sums(block: tuple[Array, Array]) -> tuple[int, Array, Array]:
     x, y = block
-    z = np.empty((len(x), x.shape[1] + 1))
-    z[:, :-1], z[:, -1] = x, y
-    origin = z[0].copy()
-    z -= origin  # so a constant column is exactly zero
-    total = z.sum(axis=0)
-    return len(z), origin + total / len(z), z.T @ z - np.outer(total, total) / len(z)
+    z, origin = np.ones((len(x), x.shape[1] + 2)), np.append(x[0], y[0]).astype(float)
+    np.subtract(x, origin[:-1], out=z[:, :-2])  # so a constant column is exactly zero
+    z[:, -2] = y - origin[-1]
+    products = z.T @ z
+    total = products[-1, :-1]
+    return len(z), origin + total / len(z), products[:-1, :-1] - np.outer(total, total / len(z))
 
 
+@np.errstate(invalid="ignore")
 def centred_products(blocks: Iterable[tuple[Array, Array]]) -> tuple[int, Array]:
     """The row count and centred sums of products of [X y], from non-empty blocks of rows."""
     n, mean, products = 0, np.zeros(1), np.zeros((1, 1))
@@ -72,13 +74,15 @@ def centred_products(blocks: Iterable[tuple[Array, Array]]) -> tuple[int, Array]
     return n, products
 
 
-def _covariance_statistic(gram: Array, c: Array, before: Array, step: Step) -> float:
+def _covariance_statistic(gram: Array, c: Array, earlier: Step | None, step: Step) -> float:
     """c'b at the step's end, less the same for the lasso on only the columns active before it."""
-    kept = np.flatnonzero(before)
-    reduced = before[kept]
-    if len(kept):
-        last = deque(follow(gram[np.ix_(kept, kept)], c[kept], reduced, step.start, step.end), maxlen=1)
-        reduced = last[0].beta if last else reduced
+    if earlier is None or not earlier.beta.any():
+        return float(c @ step.beta)
+    kept = np.flatnonzero(earlier.beta)
+    reduced = (earlier.beta + (step.start - step.end) * earlier.rate)[kept]
+    if len(kept) != np.count_nonzero(earlier.rate) or (reduced * earlier.beta[kept] <= 0).any():  # its path bends
+        last = deque(follow(gram[np.ix_(kept, kept)], c[kept], earlier.beta[kept], step.start, step.end), maxlen=1)
+        reduced = last[0].beta if last else earlier.beta[kept]
     return float(c @ step.beta - c[kept] @ reduced)
 
 
@@ -114,17 +118,17 @@ def select_from_products(n: int, products: Array) -> Selection:
         steps = list(islice(follow(gram, c, np.zeros(len(c)), np.inf), STEPS))
         if not steps:
             raise InputError("Nothing can be selected: no source network correlates with the response.")
-        betas = np.array([np.zeros(len(c)), *(step.beta for step in steps)])
+        betas = np.array([step.beta for step in steps])
         gains = [
-            _covariance_statistic(gram, c, before, step) if step.entered else np.nan
-            for before, step in zip(betas, steps, strict=False)
+            _covariance_statistic(gram, c, earlier, step) if step.entered else np.nan
+            for earlier, step in zip([None, *steps], steps, strict=False)
         ]
-        explained = np.sum((2 * c - betas[1:] @ gram) * betas[1:], axis=1) / q
+        explained = np.sum((2 * c - betas @ gram) * betas, axis=1) / q
 
     statistics = np.array(gains) / variance
     pvalues = np.exp(-(n - rank) / 2 * np.log1p(2 * statistics.clip(0) / (n - rank)))  # F(2, n - rank)
     path = np.zeros((len(steps), len(lengths)))
-    path[:, used] = betas[1:] / lengths[used]
+    path[:, used] = betas / lengths[used]
     chosen, branch = _choose(statistics, pvalues, np.count_nonzero(path, axis=1))
     return Selection(
         columns=used[[step.column for step in steps]],
@@ -152,6 +156,7 @@ def select_sources(X: ArrayLike, y: ArrayLike) -> Selection:
     x, response = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     if x.ndim != 2 or response.shape != x.shape[:1] or not x.size:
         raise InputError("X must be pairs x source networks, with one value of y for each row.")
-    if not (np.isfinite(x.min() - x.max()) and np.isfinite(response).all()):
+    n, products = centred_products((x[rows], response[rows]) for rows in spans(len(x), 1024))
+    if not np.isfinite(products).all():
         raise InputError("X and y must be finite: clip probabilities before taking logits.")
-    return select_from_products(*centred_products((x[rows], response[rows]) for rows in spans(len(x), 4096)))
+    return select_from_products(n, products)
