@@ -18,6 +18,7 @@ from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.table import Row, Table, column_name, filled, trimmed
 from yeti_db.methods.arrays import Array
 
+_CELLS_AT_ONCE = 16_384
 _NOT_A_SAMPLE = re.compile(
     r"gweight|gorder|description|gene_?(description|title|type|biotype|length)|biotype|chr|chrom|chromosome|start|end|stop|"
     r"strand|length|width|eff(ective)?_?length|basemean|log2?_?fc|log2_?fold_?change|lfcse|stat|p_?val(ue)?|p-value|padj|"
@@ -181,31 +182,33 @@ def parse_matrix(table: Table, rows: Iterator[Row], report: Report, decimal: str
     run = slice(numeric[0], numeric[-1] + 1)
     take = itemgetter(run) if len(header[run]) == len(numeric) else lambda row: [row[i] for i in numeric]
     names: list[list[str]] = [[] for _ in labels]
-    values = []
-    for line, cells in chain(sample, rows):
+    values, rows = [], chain(sample, rows)
+    while block := list(islice(rows, _CELLS_AT_ONCE // len(header) + 1)):
+        lines, cells_by_row = zip(*block, strict=True)
         try:
-            values.append(to_numbers(take(cells), mark))
+            values.append(to_numbers(list(chain.from_iterable(map(take, cells_by_row))), mark))
         except ValueError:
-            raise _text_error(table, line, [(header[i], cells[i]) for i in numeric], mark) from None
+            raise _text_error(table, take(header), zip(lines, map(take, cells_by_row), strict=True), mark) from None
         for column, i in zip(names, labels, strict=True):
-            column.append(cells[i].strip())
+            column += [row[i].strip() for row in cells_by_row]
     titles = [header[0], *(header[i] if header[i] != header[0] else f"{header[i]} " for i in labels[1:])]
     return Matrix(
         dict(zip(titles, names, strict=True)),
         [header[i] for i in numeric],
-        np.array(values),
+        np.concatenate(values).reshape(-1, len(numeric)),
         found[0] if found else None,
     )
 
 
-def _text_error(table: Table, line: int, cells: list[tuple[str, str]], mark: str) -> InputError:
-    for column, cell in cells:
-        try:
-            to_number(cell, mark)
-        except ValueError:
-            style = f" with the decimal mark {mark!r}" if is_number(cell) else ""
-            return table.error(f"column {column!r} holds {cell[:40]!r}, which is not a number{style}.", line)
-    return table.error("a cell is not a number.", line)
+def _text_error(table: Table, columns: list[str], rows: Iterator[Row], mark: str) -> InputError:
+    for line, cells in rows:
+        for column, cell in zip(columns, cells, strict=True):
+            try:
+                to_number(cell, mark)
+            except ValueError:
+                style = f" with the decimal mark {mark!r}" if is_number(cell) else ""
+                return table.error(f"column {column!r} holds {cell[:40]!r}, which is not a number{style}.", line)
+    return table.error("a cell is not a number.")
 
 
 def frame_matrix(table: Table, frame: pd.DataFrame, report: Report) -> Matrix:

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from yeti_db.errors import InputError
 from yeti_db.methods.arrays import Array
 
 MISSING = {"", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "<NA>", "-", "--", "?", ".", "#NUM!", "#DIV/0!", "#VALUE!"}
+_GAPS = pa.array([spelled for gap in MISSING for spelled in (gap, gap.lower(), gap.title())])
 _NUMBER = re.compile(
     r"[-+\u2212]?(?:(?:\d[\d.,'\u2019 \xa0\u202f]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.IGNORECASE
 )
@@ -63,14 +66,12 @@ def to_number(cell: str, mark: str) -> float:
 
 
 def to_numbers(cells: list[str], mark: str) -> Array:
-    """As `to_number` for a whole row, which is usually plain."""
-    joined = "\t".join(cells)
-    if "_" not in joined and (mark == "." or "." not in joined):
-        plain = cells if mark == "." else joined.replace(",", ".").split("\t")
-        try:
-            return np.array(
-                plain if MISSING.isdisjoint(plain) else ["nan" if c in MISSING else c for c in plain], float
-            )
-        except ValueError:
-            pass
-    return np.array([to_number(cell, mark) for cell in cells])
+    """As `to_number` for many cells, which are usually plain."""
+    text = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
+    text = pc.if_else(pc.is_in(text, _GAPS), None, text)
+    if mark == ",":
+        text = pc.replace_substring(pc.replace_substring(text, ".", "thousands"), ",", ".")
+    try:
+        return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    except pa.ArrowInvalid:
+        return np.array([to_number(cell, mark) for cell in cells])

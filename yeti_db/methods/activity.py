@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.correlation import unit_profiles
@@ -37,7 +37,7 @@ class Measured:
 
 def ranks(values: Array) -> Array:
     """From 0 to 1, both excluded."""
-    return np.asarray(rankdata(values) / (len(values) + 1))
+    return np.asarray(pd.Series(values).rank().to_numpy() / (len(values) + 1))
 
 
 def measure(keys: Array, values: Array) -> Measured:

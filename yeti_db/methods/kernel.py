@@ -16,19 +16,17 @@ _CODES_AT_ONCE = 8  # so that the tables in use stay in cache
 
 @vectorized
 def _mean_posteriors(sums: Array, contexts: int, out: Array) -> None:
-    """With a series for exp, because libm's does not vectorize. It overwrites `sums`."""
-    one, flat = np.float32(1), sums.reshape(-1)
-    for k in range(len(flat)):
-        x = min(max(-flat[k], np.float32(-80)), np.float32(80))
-        exponent = np.int32(x * np.float32(1.4426950408889634) + np.float32(127.5))
-        t = x - np.float32(exponent - 127) * np.float32(0.6931471805599453)
-        series = np.float32(1 / 24) + t * (np.float32(1 / 120) + t * np.float32(1 / 720))
-        series = one + t * (one + t * (np.float32(1 / 2) + t * (np.float32(1 / 6) + t * series)))
-        flat[k] = one / (one + series * np.int32(exponent << 23).view(np.float32))
+    """exp(-sum) is 2^whole times a series for 2^t, because libm's exp does not vectorize."""
+    f, one = np.float32, np.float32(1)
     for k in range(len(out)):
-        total = np.float32(0)
-        for context in range(sums.shape[1]):  # the padding adds e^-80
-            total += sums[k, context]
+        total, row = f(0), sums[k]
+        for context in range(len(row)):  # the padding adds 2^-115
+            x = min(max(row[context] * f(-1.44269504), f(-115)), f(115))
+            whole = np.rint(x)
+            t = x - whole
+            series = f(0.05550411) + t * (f(0.00961813) + t * (f(0.00133336) + t * f(0.00015404)))
+            series = one + t * (f(0.69314718) + t * (f(0.24022651) + t * series))
+            total += one / (one + series * np.int32((whole + f(127)) * f(2**23)).view(np.float32))
         out[k] = min(total / contexts, 1)
 
 
