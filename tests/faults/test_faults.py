@@ -154,7 +154,7 @@ def test_a_sweep_carries_on_where_it_stopped(warehouse, monkeypatch):
 def test_a_build_carries_on_where_it_stopped(built, simulated, monkeypatch):
     Warehouse().ingest("manifest", simulated / "manifest.toml")
     calls = calls_of(monkeypatch, counts, "add_joint_counts", 3)
-    monkeypatch.setattr(counts, "_ROW_GROUP", 500)
+    monkeypatch.setattr(counts, "ROW_GROUP", 500)
     with pytest.raises(KeyboardInterrupt):
         Warehouse().build()
     assert "not built" in cli("neighbors", "generic", "SIM00001", ok=False).stderr

@@ -131,9 +131,9 @@ def test_results_depend_on_neither_threads_nor_chunks(built, simulated, tmp_path
         for module, name, value in [
             (discretize, "_COLUMNS", 5),
             (discretize, "_ROWS", 7000),
-            (counts, "_ROW_GROUP", 5000),
+            (counts, "ROW_GROUP", 5000),
             (posteriors, "_JOINS_PER_STAGE", 2),
-            (posteriors, "_ROW_GROUP", 200),
+            (posteriors, "ROW_GROUP", 200),
         ]:
             monkeypatch.setattr(module, name, value)
     other = Warehouse(tmp_path / "other.duckdb", threads=threads)

@@ -17,7 +17,7 @@ from yeti_db.parallel import memory_share, spans
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, lent, matrix, scalar
 
-_DATASETS_AT_ONCE = 24
+DATASETS_AT_ONCE = 24
 
 
 @dataclass
@@ -140,7 +140,7 @@ def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[
     with lent(con, "chosen", {"gene_key": keys.astype(np.int32)}):
         profiled = sorted(d for d in dataset_ids if stored[d][0] == "profiles")
         profiles: dict[int, tuple[Array, Array]] = {}
-        for some in spans(len(profiled), _DATASETS_AT_ONCE):
+        for some in spans(len(profiled), DATASETS_AT_ONCE):
             profiles |= _read_profiles(genes, profiled[some])
         for dataset_id in dataset_ids:
             storage, bins, edges, default_state = stored[dataset_id]

@@ -11,10 +11,10 @@ from yeti_db.methods.binning import Evidence
 from yeti_db.parallel import spans, spread
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrow, column, insert, lent
+from yeti_db.storage.tables import ROW_GROUP, arrow, column, insert, lent
 
 _COLUMNS = 48
-_ROWS = 16 * 122_880  # whole row groups
+_ROWS = 16 * ROW_GROUP
 
 
 def _dataset_states(pairs: tuple[Array, Array], dataset: Evidence) -> Array:

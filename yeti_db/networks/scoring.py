@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from yeti_db.compendium.datasets import load_evidence, renumber
+from yeti_db.compendium.datasets import DATASETS_AT_ONCE, load_evidence, renumber
 from yeti_db.compendium.discretize import pair_states
 from yeti_db.methods.arrays import Array
 from yeti_db.methods.binning import Evidence
@@ -13,7 +13,7 @@ from yeti_db.parallel import ordered_map, spans
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, matrix
 
-_TILE, _FEW_GENES, _DATASETS_AT_ONCE = 512, 10, 24
+_TILE, _FEW_GENES = 512, 10
 
 
 def load_tables(con: Connection, method: str, context_ids: list[int]) -> tuple[list[int], list[Array], Array]:
@@ -48,17 +48,24 @@ def own_tables(own: list[OwnEvidence], contexts: int) -> list[Array]:
     return [np.tile(one.log_ratios[:, None], contexts) for one in own]
 
 
+def _parts(
+    con: Connection, network: Network, own: list[OwnEvidence] | None = None
+) -> tuple[list[int], list[OwnEvidence], list[Array], Array]:
+    """The compendium's datasets, the network's own, a table for each of both, and the priors."""
+    network.require_fresh()
+    ids, tables, prior = load_tables(con, network.method, network.context_ids)
+    own = sorted(_stored_own(con, network.network_id) if own is None else own, key=lambda one: one.name)
+    return ids, own, tables + own_tables(own, len(prior)), prior
+
+
 def load_model(
     con: Connection, network: Network, keys: Array, own: list[OwnEvidence] | None = None
 ) -> tuple[list[str], list[Evidence], list[Array], Array]:
     """Each dataset's name, evidence and table, and the priors. The ascending `keys` are numbered from 0."""
-    network.require_fresh()
-    ids, tables, prior = load_tables(con, network.method, network.context_ids)
-    own = sorted(_stored_own(con, network.network_id) if own is None else own, key=lambda one: one.name)
+    ids, own, tables, prior = _parts(con, network, own)
     named = dict(con.execute("SELECT dataset_id, name FROM dataset").fetchall())
     names = [named[d] for d in ids] + [one.name for one in own]
-    evidence = [*load_evidence(con, ids, keys), *(one.binned(keys) for one in own)]
-    return names, evidence, tables + own_tables(own, len(prior)), prior
+    return names, [*load_evidence(con, ids, keys), *(one.binned(keys) for one in own)], tables, prior
 
 
 def load_scorer(con: Connection, network: Network, keys: Array, own: list[OwnEvidence] | None = None) -> Scorer:
@@ -85,18 +92,13 @@ def weight_rows(scorer: Scorer, rows: Array, genes: int, first: int = 0) -> Arra
 
 def _few_rows(con: Connection, network: Network, rows: Array, keys: Array) -> Array:
     """As `weight_rows`, a few datasets at a time, so that the compendium is never in memory as a whole."""
-    network.require_fresh()
-    ids, tables, prior = load_tables(con, network.method, network.context_ids)
-    own, a, b = (
-        _stored_own(con, network.network_id),
-        np.repeat(rows, len(keys)),
-        np.tile(np.arange(len(keys)), len(rows)),
-    )
+    ids, own, tables, prior = _parts(con, network)
+    a, b = np.repeat(rows, len(keys)), np.tile(np.arange(len(keys)), len(rows))
     states: dict[int, Array] = {}
-    for some in (sorted(ids)[span] for span in spans(len(ids), _DATASETS_AT_ONCE)):
+    for some in (sorted(ids)[span] for span in spans(len(ids), DATASETS_AT_ONCE)):
         states |= zip(some, pair_states(load_evidence(con, some, keys), a, b), strict=True)
     found = [states[d] for d in ids] + pair_states([one.binned(keys) for one in own], a, b)
-    weights = listed_weights(found, tables + own_tables(own, len(prior)), prior, mean=network.kind == "generic")
+    weights = listed_weights(found, tables, prior, mean=network.kind == "generic")
     return np.where(a == b, -1, weights).reshape(len(rows), -1)
 
 

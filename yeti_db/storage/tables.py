@@ -14,6 +14,9 @@ from yeti_db import queries, schema
 from yeti_db.methods.arrays import Array
 from yeti_db.storage.database import Connection
 
+ROW_GROUP = 122_880
+"""The rows that DuckDB stores and scans together."""
+
 
 def scalar(con: Connection, sql: str, *parameters: Any) -> Any:
     """The first value of the first row, or None."""
@@ -51,7 +54,7 @@ class _Loan:
         self.table = table
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        return self.table.to_reader(122_880).__arrow_c_stream__(requested_schema)
+        return self.table.to_reader(ROW_GROUP).__arrow_c_stream__(requested_schema)
 
 
 @contextmanager

@@ -10,9 +10,7 @@ from yeti_db.methods.joint import add_joint_counts, bit_rows
 from yeti_db.parallel import memory_share, ordered_map, spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, column, lent, run, scalar
-
-_ROW_GROUP = 122_880
+from yeti_db.storage.tables import ROW_GROUP, arrays, column, lent, run, scalar
 
 
 def count_states(con: Connection, commit: Callable[[], None] = lambda: None) -> None:
@@ -45,7 +43,7 @@ def measure_shared_information(con: Connection, checkpoint: Checkpoint | None = 
     tables = state_tables(con, 0)
     # Negatives come first in every table, in one order.
     negatives = scalar(con, "SELECT count(*) FROM stored_pair WHERE part = 0 AND label = 0")
-    at_once = _ROW_GROUP * int(np.clip(memory_share(0.1) * 8 // (_ROW_GROUP * starts[-1]), 1, 8))
+    at_once = ROW_GROUP * int(np.clip(memory_share(0.1) * 8 // (ROW_GROUP * starts[-1]), 1, 8))
     chunks = spans(negatives, at_once, int(saved["done"]) if saved else 0)
     for rows in track(chunks, "Measuring redundancy", len(chunks)):
         bits = np.empty((starts[-1], -(-(rows.stop - rows.start) // 512) * 8), np.uint64)

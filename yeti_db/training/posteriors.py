@@ -12,12 +12,11 @@ from yeti_db.methods.binning import pack
 from yeti_db.parallel import memory_share, spans, thread_count
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import lent, run, scalar
+from yeti_db.storage.tables import ROW_GROUP, lent, run, scalar
 from yeti_db.training.builds import all_contexts
 
 _JOINS_PER_STAGE = 12
 _TABLE_BYTES = 400e6
-_ROW_GROUP = 122_880
 
 
 def sum_statements(groups: int, contexts: list[str]) -> list[str]:
@@ -95,7 +94,7 @@ def store_source_weights(con: Connection, part: int) -> None:
         )
 
     statements = sum_statements(len(groups), contexts)
-    at_once = _ROW_GROUP * int(np.clip(memory_share(0.1) // (8 * len(ids) * _ROW_GROUP), 1, max(2, thread_count())))
+    at_once = ROW_GROUP * int(np.clip(memory_share(0.1) // (8 * len(ids) * ROW_GROUP), 1, max(2, thread_count())))
     jobs = [(rows, sql) for rows in spans(pairs, at_once) for sql in statements]
     con.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")  # the order as written is best
     so_far = pa.table({"pair": [0]})  # not a temporary table: each replaced one would stay on disk until the commit
