@@ -1,4 +1,7 @@
-"""A real local Neo4j. The peer sends batches of 10,000 rows to MERGE, with a constraint on the gene."""
+"""A real local Neo4j, cold for the first row and then warm.
+
+The peer sends batches of 10,000 rows to MERGE, with a constraint on the gene.
+"""
 
 from pathlib import Path
 
@@ -28,8 +31,8 @@ def run(work: Path, scales: Scales, _data: Path) -> None:
     header("Edges", "Push, s", "Peak GB", "MERGE, s", "Ratio")
     warehouse.graph.up()
     try:
-        for scale in scales:
-            name = f"source:simulated process {scale}"
+        for process, scale in enumerate((1, *scales), 1):
+            name = f"source:simulated process {process}"
             warehouse.store(name, min_weight=0, per_gene=1, max_edges=100_000 * scale)
             edges = warehouse.sql("FROM edge WHERE network = ?", [name])
             seconds, peak = command("graph", "push", name, db=warehouse.path)

@@ -21,8 +21,9 @@ from yeti_db.storage.tables import now
 
 _BATCH, _TRANSACTION = 25_000, 100_000
 _EDGES = """
-UNWIND range(0, size($a) - 1) AS i
-MATCH (a) WHERE elementId(a) = $a[i]
+UNWIND range(0, size($a) - 1) AS k
+MATCH (a) WHERE elementId(a) = $a[k]
+UNWIND range($starts[k], $starts[k + 1] - 1) AS i
 MATCH (b) WHERE elementId(b) = $b[i]
 CREATE (a)-[:%s {network: $network, weight: $weight[i], known: $known[i], %s}]->(b)
 """
@@ -133,8 +134,9 @@ def push(session: neo4j.Session, shipment: Shipment) -> None:
     for batch in track(batches, "Pushing edges", len(batches)):
         some = edges.iloc[batch]
         columns = {str(name): cells.tolist() for name, cells in some.iloc[:, 2:].items()}
-        a, b = node[some.gene_a].tolist(), node[some.gene_b].tolist()
-        writer.run(_REGULATES if shipment.network.directed else _FUNCTIONAL, len(some), a=a, b=b, **columns)
+        first, starts = np.unique(some.gene_a, return_index=True)
+        columns |= {"a": node[first].tolist(), "starts": [*starts.tolist(), len(some)], "b": node[some.gene_b].tolist()}
+        writer.run(_REGULATES if shipment.network.directed else _FUNCTIONAL, len(some), **columns)
     writer.run(
         "MATCH (n:YetiNetwork {name: $network}) UNWIND $processes AS row "
         "MERGE (p:YetiProcess {id: row.id}) SET p:Process, p.name = row.name "
