@@ -65,7 +65,7 @@ def read_matrix(
         with open_hdf5(file) as store:
             return read_h5ad(file, store, report) if "obs" in store else read_gctx(file, store, report, columns, rows)
     if is_geo(file):
-        return read_geo(file, report)
+        return read_geo(file, report, entry.decimal)
     table = Table(file, sheet=entry.sheet)
     return read_gct(table, report, entry.decimal) if is_gct(file) else _read_table(table, entry, report)
 

@@ -43,21 +43,24 @@ def read_gct(table: Table, report: Report, decimal: str | None) -> Matrix:
         raise table.error("the second line of a GCT must give its numbers of rows and columns.", 2)
     genes, samples, row_fields, column_fields = [*map(int, sizes), 1, 0][:4]
     header = [cell.strip() for cell in trimmed(start[2][1])]
-    first = 1 + row_fields
+    if len(header) <= (first := 1 + row_fields):
+        raise table.error("the third line of a GCT must name its columns.", start[2][0])
     attributes = {cells[0]: cells[first:] for _, cells in islice(rows, column_fields)}
-    fields: list[list[str]] = []
+    fields: dict[str, list[str]] = {}
 
     def body() -> Iterator[tuple[int, list[str]]]:
         for line, cells in rows:
-            fields.append(cells[1:first])
-            yield line, ["-", *cells[first:]]
-            fields[-1].insert(0, cells[0])
+            if len(cells) <= first:
+                raise table.error(f"{len(cells)} cells under a header of {len(header)}; is the file cut off?", line)
+            fields[f"@{line}"] = cells[:first]
+            yield line, [f"@{line}", *cells[first:]]
 
     matrix = parse_matrix(table, chain([(start[2][0], ["id", *header[first:]])], body()), report, decimal)
     if matrix.values.shape != (genes, samples):
         found = " x ".join(map(str, matrix.values.shape))
         raise table.error(f"it declares {genes} x {samples} values but holds {found}. Is it cut off or edited?")
-    matrix.names = {name: _blanked([cells[i].strip() for cells in fields]) for i, name in enumerate(header[:first])}
+    kept = [fields[row] for row in next(iter(matrix.names.values()))]
+    matrix.names = {name: _blanked([cells[i].strip() for cells in kept]) for i, name in enumerate(header[:first])}
     matrix.study, matrix.genes_in_rows = _labels(matrix.columns, attributes), True
     report.decisions["format"] = "GCT"
     return matrix

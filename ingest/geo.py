@@ -1,16 +1,16 @@
-"""GEO's series matrices, DataSet SOFT files and platform tables. In all of them only LF ends a line."""
+"""GEO's series matrices, DataSet SOFT files and platform tables. In all of them a lone CR is text."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from yeti_db.genes.index import GeneIndex
 from yeti_db.genes.spellings import NO_NAME
 from yeti_db.ingest.files import InputFile
 from yeti_db.ingest.matrix import Matrix, Study, parse_matrix
 from yeti_db.ingest.report import Report, listing
-from yeti_db.ingest.table import Row, Table, column_name, split_line
+from yeti_db.ingest.table import Row, Table, column_name, filled, split_line, trimmed
 
 SEVERAL = "///"
 """Stands for the gene of a probe that names several."""
@@ -25,32 +25,36 @@ def is_geo(file: InputFile) -> bool:
     )
 
 
-def _sections(file: InputFile, marker: str) -> tuple[list[str], Iterator[Row] | None]:
-    """The lines above the table that `marker` begins, and its rows, which must reach the end marker."""
-    lines = enumerate(file.lines(newline="\n"), 1)
+def _sections(file: InputFile, marker: str) -> tuple[list[str], Iterator[Row] | None, str]:
+    """The lines above the table that `marker` begins, its rows, which must reach the end marker, and its delimiter.
+
+    A spreadsheet may have quoted the markers, or saved the file with other separators and line ends.
+    """
+    lines = enumerate(file.lines("\r" if b"\r" in file.head and b"\n" not in file.head else "\n"), 1)
     above: list[str] = []
 
-    def rows() -> Iterator[Row]:
-        for number, line in lines:
-            if line.startswith("!") and "_table_end" in line.lower():
+    def rows(header: tuple[int, str], delimiter: str) -> Iterator[Row]:
+        for number, line in chain([header], lines):
+            if "!" in line[:3] and "_table_end" in line.lower():
                 return
-            if line.strip():
-                yield number, split_line(line, "\t")
+            if line.strip(f"{delimiter} \r\n"):
+                yield number, split_line(line, delimiter)
         raise file.error("the table has no end marker, so the file is cut off. Download it again.")
 
     for _, line in lines:
-        if re.match(f"!(?:{marker})_table_begin", line, re.IGNORECASE):
-            return above, rows()
+        if re.match(rf'[\s"]*!(?:{marker})_table_begin', line, re.IGNORECASE):
+            header = next((row for row in lines if row[1].strip()), (0, ""))
+            delimiter = next((mark for mark in "\t;," if mark in header[1]), "\t")
+            return above, rows(header, delimiter), delimiter
         above.append(line.rstrip("\r\n").replace("\r", " "))
-    return above, None
+    return above, None, "\t"
 
 
-def _series_study(lines: list[str], samples: list[str], report: Report) -> Study:
+def _series_study(lines: list[list[str]], samples: list[str], report: Report) -> Study:
     fields: dict[str, list[str]] = defaultdict(list)
     labels: dict[str, dict[str, str]] = {sample: {} for sample in samples}
     ragged = []
-    for line in filter(str.strip, lines):
-        key, *cells = split_line(line, "\t")
+    for key, *cells in filter(filled, lines):
         if not key.startswith("!") or (key.startswith("!Sample_") and len(cells) != len(samples)):
             ragged.append(key)
         elif key.startswith("!Sample_characteristics"):
@@ -62,7 +66,7 @@ def _series_study(lines: list[str], samples: list[str], report: Report) -> Study
             for sample, cell in zip(samples, cells, strict=True):
                 labels[sample]["title" if key.endswith("title") else "source"] = cell
         else:
-            fields[key] += cells
+            fields[key] += trimmed(cells)
     if ragged:
         report.note(f"ragged or wrapped metadata lines were not used: {listing(ragged, 3)}.")
     return Study(
@@ -74,11 +78,11 @@ def _series_study(lines: list[str], samples: list[str], report: Report) -> Study
     )
 
 
-def _dataset_study(lines: list[str]) -> Study:
+def _dataset_study(lines: list[list[str]], delimiter: str) -> Study:
     fields: dict[str, str] = {}
     labels: dict[str, dict[str, str]] = defaultdict(dict)
-    for line in lines:
-        key, _, value = line.partition(" = ")
+    for cells in lines:
+        key, _, value = delimiter.join(trimmed(cells)).partition(" = ")
         fields[key] = value = value.strip()
         if key == "!subset_type":
             for sample in fields.get("!subset_sample_id", "").split(","):
@@ -98,7 +102,9 @@ def _dataset_study(lines: list[str]) -> Study:
 
 def _platform_in(lines: list[str]) -> str | None:
     for key in ("!sample_platform_id", "!dataset_platform ", "!series_platform_id"):
-        named = {found for line in lines if line.lower().startswith(key) for found in re.findall(r"GPL\d+", line)}
+        named = {
+            found for line in lines if line.lower().lstrip('"').startswith(key) for found in re.findall(r"GPL\d+", line)
+        }
         if len(named) == 1:
             return str(named.pop())
     return None
@@ -109,12 +115,12 @@ def platform_of(file: InputFile) -> str | None:
     return _platform_in(_sections(file, "[a-z_]+")[0]) if is_geo(file) else None
 
 
-def read_geo(file: InputFile, report: Report) -> Matrix:
-    above, rows = _sections(file, "series_matrix|dataset")
-    series = not file.head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"^")
+def read_geo(file: InputFile, report: Report, decimal: str | None) -> Matrix:
+    above, rows, delimiter = _sections(file, "series_matrix|dataset")
+    series = not file.head.lstrip(b'\xef\xbb\xbf "\r\n').startswith(b"^")
     if rows is None:
         raise file.error(
-            "it has no table of values, so it is cut off. Download it again."
+            "it has no line !series_matrix_table_begin, so it is cut off or edited. Download it again."
             if series
             else "this SOFT file holds no DataSet table. Give a series matrix or a GDS file; a GPL goes in --platform."
         )
@@ -129,9 +135,10 @@ def read_geo(file: InputFile, report: Report) -> Matrix:
     if len(keep) < len(header[1]):  # the full form has annotation columns
         body = ((line, [cells[i] for i in keep if i < len(cells)]) for line, cells in body)
     table = Table(file)
-    table.delimiter = "\t"
-    matrix = parse_matrix(table, body, report, ".")
-    matrix.study = _series_study(above, matrix.columns, report) if series else _dataset_study(above)
+    table.delimiter = delimiter
+    matrix = parse_matrix(table, body, report, decimal)
+    fields = [split_line(line, delimiter) for line in above]
+    matrix.study = _series_study(fields, matrix.columns, report) if series else _dataset_study(fields, delimiter)
     matrix.study.platform = _platform_in(above)
     matrix.genes_in_rows = matrix.probes = True
     report.decisions["format"] = "GEO series matrix" if series else "GEO DataSet"
@@ -146,14 +153,18 @@ def one_gene(cell: str) -> str:
     return SEVERAL if len(names) > 1 else names.pop() if names else ""
 
 
+def _gene_columns(header: list[str]) -> list[int]:
+    return [i for i, cell in enumerate(header) if _GENE_COLUMN.search(column_name(cell))]
+
+
 def read_platform(path: str, expected: str | None, genes: GeneIndex, report: Report) -> dict[str, str]:
     """The gene of each probe, from a GPL file or any table of probes and genes. Every column is text."""
     file = InputFile(path)
-    above, rows = _sections(file, "platform") if is_geo(file) else ([], None)
+    above, rows = _sections(file, "platform")[:2] if is_geo(file) else ([], None)
     named = {
         found
         for line in above
-        if re.match(r"\^PLATFORM|!Annotation_platform =", line)
+        if re.match(r'"?(?:\^PLATFORM|!Annotation_platform =)', line)
         for found in re.findall(r"GPL\d+", line)
     }
     if expected and named and expected not in named:
@@ -161,13 +172,18 @@ def read_platform(path: str, expected: str | None, genes: GeneIndex, report: Rep
     if rows is None and above:
         raise file.error("this GEO file holds no platform table.")
     rows = rows or (row for row in Table(file).rows() if not row[1][0].startswith("#") and len(row[1]) > 1)
-    header = [column_name(cell) for cell in next(rows, (0, []))[1]]
-    wanted = [i for i, name in enumerate(header) if i and _GENE_COLUMN.search(name)] or [1] * (len(header) == 2)
+    start = list(islice(rows, 20))
+    titled = (at for at, (_, cells) in enumerate(start) if filled(cells) > 1 and _gene_columns(cells))
+    at = next(titled, None)
+    header = [column_name(cell) for cell in trimmed(start[at or 0][1])] if start else []
+    probe = next((i for i, name in enumerate(header) if re.fullmatch(r"id(_ref)?|probe_?(set)?_?(id)?", name)), 0)
+    wanted = [i for i in _gene_columns(header) if i != probe] or [1 - probe] * (len(header) == 2)
+    rows = chain(start[at + 1 :] if at is not None else start, rows)
     if not wanted:
         raise file.error(
             f"expected probes and a column of gene IDs or symbols; the columns are: {listing(header, 12)}."
         )
-    kept = [[cells[i] if i < len(cells) else "" for i in (0, *wanted)] for _, cells in rows]
+    kept = [[cells[i] if i < len(cells) else "" for i in (probe, *wanted)] for _, cells in rows]
     if not kept:
         raise file.error("the platform table has no rows.")
     probes, *columns = zip(*kept, strict=True)
@@ -183,7 +199,7 @@ def read_platform(path: str, expected: str | None, genes: GeneIndex, report: Rep
     best = max(range(len(options)), key=worth)
     report.decisions["platform_column"] = header[wanted[best]]
     found: dict[str, str] = {}
-    for probe, gene in zip(probes, options[best], strict=True):
-        earlier = found.get(probe.strip())
-        found[probe.strip()] = SEVERAL if earlier and gene and earlier != gene else gene or earlier or ""
+    for name, gene in zip(probes, options[best], strict=True):
+        earlier = found.get(name.strip())
+        found[name.strip()] = SEVERAL if earlier and gene and earlier != gene else gene or earlier or ""
     return found

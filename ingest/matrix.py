@@ -127,6 +127,16 @@ def _is_label_column(name: str) -> bool:
     return bool(_NOT_A_SAMPLE.fullmatch(key) or (is_heading(name) and _NAME_COLUMN.match(key)))
 
 
+def _starts_with_sample(header: list[str], rows: list[list[str]], labels: list[int]) -> bool:
+    """Whether the names stand to the right, and the first column is no ID: it has fractions, or follows the second."""
+    if 1 in labels or not header[0] or _is_label_column(header[0]) or any(is_text(row[0]) for row in rows):
+        return False
+    if 2 * sum(bool(re.search(r"[.,]\d*[1-9]", row[0])) for row in rows) > len(rows):
+        return True
+    whole = [(float(row[0]), float(row[1])) for row in rows if row[0].isdecimal() and row[1].isdecimal()]
+    return len(whole) > 2 and bool(pd.DataFrame(whole).rank().corr().to_numpy()[0, 1] > 0.5)
+
+
 def _note_label_columns(names: list[str], report: Report) -> None:
     if unused := [name for name in names if column_name(name) not in ("name", "gweight", "description", "identifier")]:
         report.note(f"these columns are not samples: {listing(unused, 8)}.")
@@ -137,9 +147,9 @@ def parse_matrix(table: Table, rows: Iterator[Row], report: Report, decimal: str
     start = list(islice(rows, 30))
     start += islice(rows, min(1000, 100_000 // max((len(cells) for _, cells in start), default=1)))
     body = [cells for _, cells in start if not _is_note(cells) and filled(cells) > 1] or [[""]]
-    padding = min(len(cells) - len(trimmed(cells)) for cells in body)
+    padded = not any(cells[-1].strip() for cells in body[1:] or body)  # the header may lack the last separator
     width = max(Counter(len(cells) for cells in body).items(), key=itemgetter(1, 0))[0]
-    width = min(width, max(len(trimmed(cells)) for cells in body)) if padding else width
+    width = min(width, max(len(trimmed(cells)) for cells in body)) if padded else width
     found, first = _find_header(table, start, width)
     if found:
         header = [cell.strip() for cell in found[1]]
@@ -170,6 +180,8 @@ def parse_matrix(table: Table, rows: Iterator[Row], report: Report, decimal: str
         wordy = len(cells) > 1 and not is_number(cells[0]) and 2 * sum(map(is_text, cells)) > len(cells)
         if wordy or _is_label_column(header[i]):
             labels.append(i)
+    if labels[1:] and _starts_with_sample(header, [cells for _, cells in sample], labels):
+        del labels[0]
     numeric = sorted(set(range(len(header))) - set(labels))
     if not numeric:
         raise table.error("no column holds a sample's numbers.", sample[0][0])
@@ -191,7 +203,7 @@ def parse_matrix(table: Table, rows: Iterator[Row], report: Report, decimal: str
             raise _text_error(table, take(header), zip(lines, map(take, cells_by_row), strict=True), mark) from None
         for column, i in zip(names, labels, strict=True):
             column += [row[i].strip() for row in cells_by_row]
-    titles = [header[0], *(header[i] if header[i] != header[0] else f"{header[i]} " for i in labels[1:])]
+    titles = [header[i] + " " * (i != labels[0] and header[i] == header[labels[0]]) for i in labels]
     return Matrix(
         dict(zip(titles, names, strict=True)),
         [header[i] for i in numeric],

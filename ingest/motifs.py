@@ -13,9 +13,8 @@ from yeti_db.ingest.expression import FEWEST_GENES, FEWEST_SAMPLES, Expression
 from yeti_db.ingest.files import InputFile
 from yeti_db.ingest.mapping import map_names
 from yeti_db.ingest.matrix import Study
-from yeti_db.ingest.numerals import to_number
 from yeti_db.ingest.report import Report
-from yeti_db.ingest.table import Table, column_name
+from yeti_db.ingest.table import Row, Table, column_name
 from yeti_db.methods.arrays import Array
 from yeti_db.progress import track
 
@@ -106,31 +105,31 @@ def scan(motifs: list[Motif], sequences: list[str], pvalue: float) -> Array:
     return np.column_stack([count(motif) for motif in track(motifs, "Scanning promoters", len(motifs))])
 
 
-def _fimo_header(table: Table) -> list[str] | None:
-    for _, cells in islice(table.rows(), 20):
-        header = [column_name(cell).replace("-", "") for cell in cells]
+def _fimo_header(table: Table) -> Row | None:
+    for line, cells in islice(table.rows(), 20):
+        header = [column_name(cell).replace("-", "").replace("p_value", "pvalue") for cell in cells]
         if {"sequence_name", "pvalue"} <= set(header):
-            return header
+            return line, header
     return None
 
 
 def _read_fimo(
-    table: Table, header: list[str], pvalue: float, report: Report
+    table: Table, found: Row, pvalue: float, report: Report
 ) -> tuple[list[tuple[str, str]], list[str], Array]:
+    top, header = found
     sequence, p = header.index("sequence_name"), header.index("pvalue")
-    alias = header.index("motif_alt_id") if "motif_alt_id" in header else 0
+    motif = header.index("motif_id") if "motif_id" in header else 0
+    alias = header.index("motif_alt_id") if "motif_alt_id" in header else motif
     hits: Counter[tuple[str, str, str]] = Counter()
     weak = 0
     for line, cells in table.rows():
-        if cells[0].startswith("#") or (len(cells) > p and column_name(cells[sequence]) == "sequence_name"):
+        if line <= top or cells[0].startswith("#") or "sequence_name" in cells:  # joined files repeat the header
             continue
         try:
-            strong = to_number(cells[p].replace(",", "."), ".") <= pvalue  # FIMO rounds P to three digits
+            strong = float(cells[p].replace(",", ".")) <= pvalue  # FIMO rounds P to three digits
+            hits[cells[sequence].strip(), cells[motif].strip(), cells[alias].strip()] += strong
         except (ValueError, IndexError):
-            if not hits and len(cells) <= p:
-                continue  # a title
-            raise table.error("this is not a whole row of FIMO's output; is the file cut off?", line) from None
-        hits[cells[sequence], cells[0], cells[alias]] += strong
+            raise table.error("this row of FIMO's output has no P-value; is the file cut off?", line) from None
         weak += not strong
     if weak:
         report.note(f"{weak:,} sites with P above {pvalue:g} were not counted.")

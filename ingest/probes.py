@@ -12,6 +12,7 @@ from yeti_db.ingest.geo import SEVERAL, one_gene, read_platform
 from yeti_db.ingest.lists import is_heading
 from yeti_db.ingest.mapping import map_names
 from yeti_db.ingest.matrix import Matrix
+from yeti_db.ingest.numerals import is_number
 from yeti_db.ingest.report import Report, listing
 from yeti_db.methods.arrays import Array
 
@@ -68,6 +69,8 @@ def _own_names(label: str, matrix: Matrix, genes: GeneIndex, report: Report) -> 
     step = len(options[first]) // 2000 + 1
     known = [genes.recognized(list(set(options[title][::step]))) * (1.2 if title == first else 1) for title in titles]
     report.decisions["gene_column"] = chosen = titles[int(np.argmax(known))]
+    if chosen != first and all(map(is_number, options[first][::step])):
+        report.note(f"the first column, {first!r}, was taken for IDs. If it is a sample, put the genes first.")
     return options[chosen]
 
 

@@ -229,6 +229,44 @@ def test_series_matrix_with_awkward_metadata_and_integer_probes(wh, frame, caplo
     assert "ragged" in caplog.text
 
 
+@pytest.mark.parametrize(("separator", "end"), [("\t", "\r"), (",", "\r\n"), (";", "\n")])
+def test_geo_files_that_a_spreadsheet_saved_again(wh, frame, separator, end):
+    def saved(name, text):
+        cells = pd.Series(text.replace('"', "").replace("\r", " ").splitlines()).str.split("\t", expand=True)
+        return write(name, cells.to_csv(sep=separator, header=False, index=False, quoting=1, lineterminator=end))
+
+    saved("GPL1.soft", platform(SYMBOLS))
+    assert_holds(wh, saved("GSE1.txt", series(frame.set_axis([f"p{i}" for i in range(12)]))), frame)
+    assert wh.sql("SELECT title, platform FROM study").iloc[0].tolist() == ["A study", "GPL1"]
+
+
+@pytest.mark.parametrize(
+    ("head", "row"), [("", "{0},{1}"), ("My array,\nProbe,Symbol\n", "{0},{1}"), ("Gene symbol,Probe ID\n", "{1},{0}")]
+)
+def test_typed_tables_of_probes(wh, frame, head, row):
+    probes = [f"p{i}" for i in range(12)]
+    table = write("probes.csv", head + "\n".join(map(row.format, probes, SYMBOLS)))
+    assert_holds(wh, write("data", tsv(frame.set_axis(probes))), frame, platform=table)
+
+
+def test_rows_that_end_with_a_separator_under_a_header_that_does_not(wh, frame):
+    header, _, body = tsv(frame).replace("\n", "\t\n").partition("\t\n")
+    assert_holds(wh, write("plain", f"{header}\n{body}"), frame)
+    described = tsv(frame.assign(Description="na")[["Description", *frame]]).replace("\n", "\t\n")
+    assert_holds(wh, write("gct", f"#1.2\n12\t6\n{described}"), frame)
+    assert "line 3" in refused(wh, "expression", write("titled", f"#1.2\n12\t6\nMy data\n{described}"))
+    assert "line 16" in refused(wh, "expression", write("footed", f"#1.2\n12\t6\n{described}Total\n"))
+
+
+def test_genes_in_the_last_column(wh, frame, caplog):
+    assert_holds(wh, write("logs", tsv(frame.assign(symbol=SYMBOLS), index=False)), frame)
+    counts = (2 ** (frame / 4)).mul(2 ** np.arange(12), axis=0).astype(int)
+    assert_holds(wh, write("counts", tsv(counts.assign(symbol=SYMBOLS), index=False)), cpm(counts))
+    numbered = counts.assign(symbol=SYMBOLS).set_axis(range(99, 87, -1)).rename_axis("Nr")
+    assert_holds(wh, write("numbered", tsv(numbered)), cpm(counts))
+    assert "'Nr', was taken for IDs" in caplog.text
+
+
 def test_a_probe_must_name_one_gene_and_null_is_missing(wh, frame):
     genes = ["ACTB /// ACTB", "BRCA1 /// FOS", "1///2", "---", "", *SYMBOLS[5:]]
     frame = frame.set_axis([f"p{i}" for i in range(12)])
