@@ -12,6 +12,7 @@ from support import ORACLES, SLEIPNIR, read_dab
 
 from yeti_db import InputError
 from yeti_db.methods import distance_correlation, impute_knn
+from yeti_db.methods.binning import Correlations
 from yeti_db.methods.cooccurrence import cooccurrence_moments, membership, set_weights
 from yeti_db.methods.correlation import fisher_moments, unit_profiles
 from yeti_db.methods.shares import context_shares
@@ -107,3 +108,17 @@ def test_shares_give_the_logit_of_the_combined_weight(count, mean):
         assert special.expit(shares @ log_odds) == pytest.approx(
             posteriors.mean() if mean else np.quantile(posteriors, 0.75)
         )
+
+
+@pytest.mark.parametrize("samples", [4, 23, 700])
+def test_a_tile_bins_scores_on_and_just_below_an_edge_exactly(samples):
+    random = np.random.default_rng(samples)
+    profiles = unit_profiles(random.normal(size=(150, samples)) + random.normal(size=samples))
+    position = np.where(np.arange(150) % 7, np.arange(150), -1)
+    r = profiles.astype(float) @ profiles.astype(float).T
+    for _ in range(20):
+        edges = np.sort(random.choice(r[position >= 0][:, position >= 0].ravel(), 6) + random.choice([0, 1e-15], 6))
+        found = np.ones((150, 150), np.uint8)
+        Correlations(7, position, profiles, edges).add_tile(np.arange(150), slice(0, 150), 8, found)
+        states = (1 + np.searchsorted(edges, r, side="right")) * np.outer(position >= 0, position >= 0)
+        np.testing.assert_array_equal(found, 1 + 8 * states)

@@ -198,7 +198,9 @@ class Graph:
             warn_if_cut(found, min_weight, None, names)
             warn_if_cut(directed, min_posterior)
             cuts = {"min_weight": min_weight, "min_posterior": min_posterior, "top": top}
-            return self._ask(session, "regulators", network=found["name"], knockdowns=knockdowns, genes=names, **cuts)
+            return self._ask(
+                session, "regulators", network=found["name"], knockdowns=directed["name"], genes=names, **cuts
+            )
 
     def processes(self, network: str, genes: Genes | None = None) -> pd.DataFrame:
         """The selected processes, and which of `genes` each holds."""

@@ -5,7 +5,8 @@ Genes are numbered from 0. Several datasets share one byte: each adds `state * r
 """
 
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +15,8 @@ from yeti_db.methods.arrays import Array
 from yeti_db.methods.compiled import compiled, vectorized
 from yeti_db.methods.correlation import dot_product
 
-_STRIP = 32  # rows of r that are made at once, and binned while they are in cache
+Edges = tuple[float, ...]
+_STRIP = 64  # rows of r that are made at once, and binned while they are in cache
 
 
 class Evidence(Protocol):
@@ -30,30 +32,54 @@ class Evidence(Protocol):
 
 
 @vectorized
-def _correlation_state(r: float, e0: float, e1: float, e2: float, e3: float, e4: float, e5: float) -> int:
-    return 1 + (r >= e0) + (r >= e1) + (r >= e2) + (r >= e3) + (r >= e4) + (r >= e5)
+def _correlation_state(r: float, edges: Edges) -> Any:
+    """By choices, as Numba would widen a sum of comparisons to 64 bits."""
+    state = np.int32(1)
+    for k in range(6):
+        state = np.int32(k + 2) if r >= edges[k] else state
+    return state
 
 
 @vectorized
-def _correlation_pairs(profiles: Array, i: Array, j: Array, edges: Array, radix: int, out: Array) -> None:
-    e0, e1, e2, e3, e4, e5 = edges
+def _correlation_pairs(profiles: Array, i: Array, j: Array, edges: Edges, radix: int, out: Array) -> None:
     for k in range(len(i)):
         if i[k] >= 0 and j[k] >= 0:
-            r = dot_product(profiles[i[k]], profiles[j[k]])
-            out[k] += radix * _correlation_state(r, e0, e1, e2, e3, e4, e5)
+            out[k] += radix * _correlation_state(dot_product(profiles[i[k]], profiles[j[k]]), edges)
 
 
 @vectorized
-def _correlation_tile(left: Array, right: Array, rows: Array, scale: Array, edges: Array, out: Array) -> None:
-    e0, e1, e2, e3, e4, e5 = edges
-    r = np.empty((_STRIP, len(scale)))
+def _add_states(scores: Array, lowered: Edges, raised: Edges, scale: Array, out: Array) -> bool:
+    """Add the states by the raised edges, and say whether the lowered ones would give others."""
+    doubt = np.int32(0)
+    for k in range(len(scores)):
+        state = _correlation_state(scores[k], raised)
+        doubt = np.int32(doubt | (state ^ _correlation_state(scores[k], lowered)))
+        out[k] += scale[k] * np.uint8(state)
+    return bool(doubt)
+
+
+@compiled
+def _correlation_tile(
+    profiles: Array, i: Array, j: Array, edges: tuple[Edges, Edges, Edges], radix: int, out: Array
+) -> None:
+    """r in float32 settles a bin, unless it lies between the lowered and the raised copy of an edge."""
+    exact, lowered, raised = edges
+    rows, scale = np.flatnonzero(i >= 0), np.empty(len(j), np.uint8)
+    right, r = np.empty((profiles.shape[1], len(j)), np.float32), np.empty((_STRIP, len(j)), np.float32)
+    for k in range(len(j)):  # absent columns are computed and masked, which beats scattering
+        scale[k] = radix * (j[k] >= 0)
+        for sample in range(len(right)):
+            right[sample, k] = profiles[j[k], sample]
     for first in range(0, len(rows), _STRIP):
-        count = min(_STRIP, len(rows) - first)
-        np.dot(left[first : first + count], right, r[:count])
-        for i in range(count):
-            scores, target = r[i], out[rows[first + i]]
-            for j in range(len(scale)):
-                target[j] += scale[j] * np.uint8(_correlation_state(scores[j], e0, e1, e2, e3, e4, e5))
+        strip = rows[first : first + _STRIP]
+        np.dot(profiles[i[strip]], right, r[: len(strip)])
+        for at, row in enumerate(strip):
+            if _add_states(r[at], lowered, raised, scale, out[row]):
+                for k in range(len(j)):
+                    least = _correlation_state(r[at, k], raised)
+                    if least != _correlation_state(r[at, k], lowered):
+                        score = dot_product(profiles[i[row]], profiles[j[k]])
+                        out[row, k] += scale[k] * (_correlation_state(score, exact) - least)
 
 
 @dataclass
@@ -66,13 +92,17 @@ class Correlations:
     edges: Array
 
     def add_pairs(self, a: Array, b: Array, radix: int, out: Array) -> None:
-        _correlation_pairs(self.profiles, self.position[a], self.position[b], self.edges, radix, out)
+        _correlation_pairs(self.profiles, self.position[a], self.position[b], tuple(self.edges), radix, out)
+
+    @cached_property
+    def _bounds(self) -> tuple[Edges, Edges, Edges]:
+        error = (self.profiles.shape[1] + 4) * 2.0**-24  # the most that float32 moves a product of unit rows
+        lowered, raised = (tuple((self.edges + shift).astype(np.float32)) for shift in (-error, error))
+        return tuple(self.edges), lowered, raised
 
     def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
-        i, j = self.position[rows], self.position[columns]
-        if len(has_i := np.flatnonzero(i >= 0)):  # absent columns are computed and masked, which beats scattering
-            left, right = self.profiles[i[has_i]].astype(float), self.profiles[j].T.astype(float, order="C")
-            _correlation_tile(left, right, has_i, (j >= 0) * np.uint8(radix), self.edges, out)
+        if len(self.profiles):
+            _correlation_tile(self.profiles, self.position[rows], self.position[columns], self._bounds, radix, out)
 
 
 @compiled
