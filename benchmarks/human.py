@@ -58,3 +58,4 @@ def run(work: Path, _scales: Scales, data: Path) -> None:
     finally:
         graph.down()
     print(f"`graph neighbors` returns the {len(edges)} edges of the showcase in {1000 * seconds:.0f} ms, warm.")
+    print(f"`remove flu` takes {command('remove', 'flu', db=db)[0]:.0f} s.")

@@ -1,4 +1,4 @@
-"""The paper's scale, simulated: 25,000 genes, 980 datasets, 22,000 samples and 237 contexts. It needs 20 GB of disk."""
+"""The paper's scale, simulated: 25,000 genes, 980 datasets, 22,000 samples and 237 contexts. It needs 25 GB of disk."""
 
 from pathlib import Path
 
@@ -44,6 +44,8 @@ def run(work: Path, scales: Scales, _data: Path) -> None:
     span, gap = f"{edges.weight.min():.2f} to {edges.weight.max():.2f}", np.abs(edges.weight - defined).max()
     print(f"\nTen sampled weights, {span}, differ from the SQL macro by at most {gap:.1e}.")
     print(*warehouse.status().query("kind == 'build'").detail, f"{warehouse.sql('FROM sample').shape[0]:,} samples.")
+    removing, peak = command("remove", "mine", db=db)
+    print(f"`remove` writes the warehouse anew in {removing:.0f} s, with a peak of {peak:.1f} GB.")
     cheaper = _SLEIPNIR_HOURS * 3600 / (seconds * thread_count())
     if genes == 25_000:
         print(

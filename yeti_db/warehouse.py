@@ -214,8 +214,8 @@ class Warehouse(Exploring):
 
         from yeti_db.upkeep.remove import remove
 
-        with self._session.writing() as con:
-            return pd.DataFrame({"removed": [name], "kind": [remove(con, name, kind)]})
+        with self._session.working() as db:
+            return pd.DataFrame({"removed": [name], "kind": [remove(db, name, kind)]})
 
     def demo(self, folder: str | Path = "yeti-demo", seed: int = 1) -> pd.DataFrame:
         """Simulate inputs in `folder`, then load, build and analyze them. Returns planted beside recovered."""

@@ -102,21 +102,24 @@ def test_views_have_the_published_columns_each_with_a_comment(built):
         assert columns.comment.notna().all()
 
 
-def test_a_plain_duckdb_1_4_client_reads_views_and_macros(built):
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_a_plain_duckdb_1_4_client_reads_views_and_macros(warehouse, rewritten):
+    if rewritten:
+        warehouse.remove("kd")
     folder = os.environ.get("YETI_TEST_DUCKDB_1_4")
     if not folder:
         pytest.skip("set YETI_TEST_DUCKDB_1_4 to a folder with `pip install --target FOLDER duckdb==1.4.0`")
-    views = built.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal").view_name
+    views = warehouse.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal").view_name
     query = "SELECT yeti_weight('mine', 'SIM00001', 'SIM00002'), generic_weight('SIM00001', 'SIM00002'), "
     query += ", ".join(f"(SELECT count(*) FROM {view})" for view in views)
     script = "import duckdb, sys; c = duckdb.connect(sys.argv[1], True); "
     script += "print(duckdb.__version__, *c.sql(sys.argv[2]).fetchone())"
     printed = subprocess.check_output(
-        [sys.executable, "-c", script, built.path, query], env={"PYTHONPATH": folder}, text=True
+        [sys.executable, "-c", script, warehouse.path, query], env={"PYTHONPATH": folder}, text=True
     )
     version, *values = printed.split()
     assert version.startswith("1.4")
-    assert list(map(float, values)) == pytest.approx(built.sql(query).iloc[0].tolist())
+    assert list(map(float, values)) == pytest.approx(warehouse.sql(query).iloc[0].tolist())
 
 
 def test_files_that_are_not_our_warehouse_are_refused_untouched(warehouse, simulated, tmp_path):

@@ -1,4 +1,5 @@
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 from scipy import stats
 from support import SMALL, cli, contents, refused, rows, write
 
-from yeti_db import InputError, schema
+from yeti_db import InputError, Warehouse, schema
 
 MEMBERS = [SMALL.symbols[members].tolist() for members in SMALL.members()]
 TREE = "Neoplasms;C04\nLeukemia;C04.557.337\nLeukemia, Myeloid;C04.557.337.539\nLymphoma;C04.557.3370\nFlu;C01.925\n"
@@ -106,8 +107,10 @@ def test_remove_leaves_nothing_of_a_private_dataset(warehouse):
     ids = "SELECT input_id, name FROM input UNION SELECT network_id, name FROM stored_network"
     owners = warehouse.sql(f"FROM ({ids}) WHERE name LIKE 'secret%'").input_id.tolist()
     assert len(owners) == 4
+    assert b"secret" in warehouse.path.read_bytes()
     cli("remove", "secret")
     cli("remove", "secret analysis")
+    assert b"secret" not in warehouse.path.read_bytes()
     for table, name in schema.owner_columns():
         assert not np.isin(warehouse.sql(f"SELECT DISTINCT {name} FROM {table}")[name].dropna(), owners).any(), table
     for table in contents(warehouse):
@@ -115,6 +118,19 @@ def test_remove_leaves_nothing_of_a_private_dataset(warehouse):
     assert f"d{min(owners)}" not in warehouse.sql("FROM duckdb_columns()").column_name.tolist()
     with pytest.raises(InputError):
         warehouse.sources("secret@plus")
+
+
+def test_a_file_written_anew_keeps_its_link_mode_comments_and_the_users_tables(warehouse):
+    warehouse.sql("CREATE TABLE notes AS SELECT 42 AS answer", write=True)
+    Path("link.duckdb").symlink_to(warehouse.path)
+    warehouse.path.chmod(0o600)
+    kept = "SELECT comment FROM duckdb_columns() UNION ALL SELECT answer::VARCHAR FROM notes UNION ALL "
+    kept += "SELECT sql FROM duckdb_tables() UNION ALL SELECT comment FROM duckdb_views() ORDER BY 1"
+    before, old = warehouse.sql(kept), warehouse.path.stat()
+    Warehouse("link.duckdb").remove("kd")
+    assert warehouse.sql(kept).equals(before)
+    assert (warehouse.path.stat().st_ino == old.st_ino, warehouse.path.stat().st_mode) == (False, old.st_mode)
+    assert sorted(path.name for path in Path().iterdir()) == ["link.duckdb", "yeti.duckdb"]
 
 
 def test_shell_completion_offers_commands(monkeypatch):

@@ -37,6 +37,7 @@ def stages(tmp_path_factory):
         "analyze": ["analyze", more / "my_dataset.tsv"],
         "ingest": ["ingest", "expression", more / "compendium/*.tsv", "--name", "more"],
         "build": ["build"],
+        "remove": ["remove", "my_dataset"],
     }
     found = {}
     for name, arguments in commands.items():
@@ -64,7 +65,7 @@ def recovers(arguments, before, after):
     )
 
 
-@pytest.mark.parametrize("name", ["ingest", "build", "analyze"])
+@pytest.mark.parametrize("name", ["ingest", "build", "analyze", "remove"])
 def test_sigkill(stages, name):
     arguments, before, after = stages[name]
     for _ in stopped_at_random(arguments, lambda: reset(before)):
@@ -91,6 +92,16 @@ def test_a_full_disk(stages, name, room):
     assert process.exitcode == ("Error:" in notes)
     assert process.exitcode or room > 4_000
     recovers(arguments, before, after)
+
+
+def test_remove_without_room_for_a_copy_deletes_the_rows_and_says_what_stays(warehouse, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(shutil, "copymode", full)
+    assert "its bytes stay" in cli("remove", "mine").stderr
+    assert "mine" not in cli("status").stdout
+    assert [path.name for path in Path().iterdir()] == ["yeti.duckdb"]
 
 
 def test_two_commands_at_once(stages):

@@ -108,6 +108,12 @@ class Database:
             yield con
 
     @contextmanager
+    def blank(self) -> Iterator[Connection]:
+        """A connection to a new file, with no schema and no transaction."""
+        with self._explained(), self._connect(read_only=False, patience=0) as con:
+            yield con
+
+    @contextmanager
     def writing(self, *, create: bool = False, patience: float = _LOCK_WAIT_SECONDS) -> Iterator[Connection]:
         """One transaction. If it fails the file is as it was, and a file that it created is gone."""
         if not create:

@@ -1,10 +1,11 @@
 """Removing a load or a network."""
 
 from yeti_db.compendium.states import DERIVED, drop_dataset
-from yeti_db.errors import InputError
+from yeti_db.errors import InputError, YetiError
 from yeti_db.networks.names import suggestion
 from yeti_db.progress import log
-from yeti_db.storage.database import Connection
+from yeti_db.storage.compact import compact
+from yeti_db.storage.database import Connection, Database
 from yeti_db.storage.tables import column, delete_owned, scalar
 
 
@@ -24,8 +25,8 @@ def unload(con: Connection, owner: int) -> None:
     delete_owned(con, owner)
 
 
-def remove(con: Connection, name: str, kind: str | None) -> str:
-    """Return the kind of what was removed. A network and a load may share a name; `kind` then chooses."""
+def _delete(con: Connection, name: str, kind: str | None) -> tuple[str, bool]:
+    """The kind of what was deleted, and whether it came from a file."""
     found = con.execute(
         "SELECT network_id, 'network', dataset_id FROM stored_network WHERE name = $1 UNION ALL "
         "SELECT input_id, kind, NULL FROM input WHERE name = $1 "
@@ -48,5 +49,19 @@ def remove(con: Connection, name: str, kind: str | None) -> str:
         for built in column(con, "SELECT network_id FROM stored_network WHERE kind IN ('generic', 'source')"):
             delete_owned(con, built)
         log.warning("The build and the networks made from it are now stale. Run `yeti-db build`.")
+    loaded = scalar(con, "SELECT count(*) FROM input WHERE input_id = ?", owner)
     unload(con, owner)
-    return str(kind)
+    return str(kind), bool(loaded)
+
+
+def remove(db: Database, name: str, kind: str | None) -> str:
+    """Return the kind of what was removed. A network and a load may share a name; `kind` then chooses."""
+    with db.writing() as con:
+        kind, loaded = _delete(con, name, kind)
+    if loaded:
+        log.info("Writing %s anew, so that no trace of %s stays in it.", db.path, name)
+        try:
+            compact(db)
+        except (YetiError, OSError) as error:
+            log.warning("%s is in no table, but its bytes stay in the file until the next `remove`. %s", name, error)
+    return kind
