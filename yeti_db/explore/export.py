@@ -162,7 +162,7 @@ def _dab(export: Export, path: Path) -> None:
     )
 
     def row(gene: int) -> Array:
-        values, own = np.full(count, np.nan), slice(starts[gene], starts[gene + 1])
+        values, own = np.full(count, np.inf), slice(starts[gene], starts[gene + 1])
         values[partners[own]] = weights[own]
         return values
 
