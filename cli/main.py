@@ -90,9 +90,10 @@ def remove(
     warehouse: Warehouse,
     name: Annotated[str, Argument(help="A network or a load.")],
     kind: Annotated[str | None, Option(help="network, expression, ..., where two things share the name.")] = None,
+    rewrite: Annotated[bool, Option(help="Write the file anew, so that no byte of the data stays in it.")] = True,
 ) -> Any:
     """Remove a network or a load, with all rows that belong to it."""
-    return warehouse.remove(name, kind)
+    return warehouse.remove(name, kind, rewrite=rewrite)
 
 
 def main() -> None:

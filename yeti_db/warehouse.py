@@ -208,14 +208,14 @@ class Warehouse(Exploring):
         with self._session.reading() as con:
             return overview(con) if name is None else details(con, name)
 
-    def remove(self, name: str, kind: str | None = None) -> pd.DataFrame:
-        """Remove a network or a load, with all rows that belong to it."""
+    def remove(self, name: str, kind: str | None = None, *, rewrite: bool = True) -> pd.DataFrame:
+        """Remove a network or a load. Without `rewrite` its rows go, but their bytes stay in the file."""
         import pandas as pd
 
         from yeti_db.upkeep.remove import remove
 
         with self._session.working() as db:
-            return pd.DataFrame({"removed": [name], "kind": [remove(db, name, kind)]})
+            return pd.DataFrame({"removed": [name], "kind": [remove(db, name, kind, rewrite=rewrite)]})
 
     def demo(self, folder: str | Path = "yeti-demo", seed: int = 1) -> pd.DataFrame:
         """Simulate inputs in `folder`, then load, build and analyze them. Returns planted beside recovered."""

@@ -107,8 +107,8 @@ def test_remove_leaves_nothing_of_a_private_dataset(warehouse):
     ids = "SELECT input_id, name FROM input UNION SELECT network_id, name FROM stored_network"
     owners = warehouse.sql(f"FROM ({ids}) WHERE name LIKE 'secret%'").input_id.tolist()
     assert len(owners) == 4
-    assert b"secret" in warehouse.path.read_bytes()
-    cli("remove", "secret")
+    cli("remove", "secret", "--no-rewrite")
+    assert b"secret title" in warehouse.path.read_bytes()
     cli("remove", "secret analysis")
     assert b"secret" not in warehouse.path.read_bytes()
     for table, name in schema.owner_columns():

@@ -54,12 +54,12 @@ def _delete(con: Connection, name: str, kind: str | None) -> tuple[str, bool]:
     return str(kind), bool(loaded)
 
 
-def remove(db: Database, name: str, kind: str | None) -> str:
+def remove(db: Database, name: str, kind: str | None, *, rewrite: bool) -> str:
     """Return the kind of what was removed. A network and a load may share a name; `kind` then chooses."""
     with db.writing() as con:
         kind, loaded = _delete(con, name, kind)
-    if loaded:
-        log.info("Writing %s anew, so that no trace of %s stays in it.", db.path, name)
+    if loaded and rewrite:
+        log.info("%s is deleted. Writing %s anew, so that no trace of it stays.", name, db.path)
         try:
             compact(db)
         except (YetiError, OSError) as error:
