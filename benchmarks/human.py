@@ -6,6 +6,8 @@ import pandas as pd
 
 from benchmarks.measure import Scales, command, gigabytes, header, row, timed
 from yeti_db import Warehouse
+from yeti_db.graph.ask import named
+from yeti_db.graph.connection import connected
 
 SHOWCASE = ["BIRC2", "BIRC3", "XIAP", "RIPK1", "RIPK3"]
 
@@ -55,7 +57,11 @@ def run(work: Path, _scales: Scales, data: Path) -> None:
     try:
         graph.push("flu", 0.3)
         seconds, edges = timed(lambda: graph.neighbors("flu", SHOWCASE, 0.3), 3)
+        asked = {"network": "flu", "genes": SHOWCASE, "min_weight": 0.3, "top": 2**31, "among": False}
+        with connected() as session:
+            alone_seconds = timed(lambda: named(session, "neighbors", **asked))[0]
     finally:
         graph.down()
     print(f"`graph neighbors` returns the {len(edges)} edges of the showcase in {1000 * seconds:.0f} ms, warm.")
+    print(f"Its Cypher query alone takes {1000 * alone_seconds:.0f} ms.")
     print(f"`remove flu` takes {command('remove', 'flu', db=db)[0]:.0f} s.")

@@ -142,7 +142,13 @@ def symbols(con: Connection) -> Array:
     return arrays(con, "SELECT symbol FROM gene ORDER BY gene_key")[0]
 
 
-def distinct_symbols(con: Connection) -> Array:
-    """As `symbols`, for files and graphs that key genes by name: a symbol's later bearers get their ID added."""
+def distinct_symbols(con: Connection, keys: Array | None = None) -> Array:
+    """Of `keys` or all genes, for files and graphs that key genes by name. A symbol's later bearers get their ID."""
     first = "row_number() OVER (PARTITION BY symbol ORDER BY in_scope DESC, gene_key) = 1"
-    return arrays(con, f"SELECT if({first}, symbol, symbol || ' (' || gene_id || ')') FROM gene ORDER BY gene_key")[0]
+    asked = "" if keys is None else "WHERE symbol IN (SELECT symbol FROM gene WHERE gene_key IN (SELECT unnest(?)))"
+    found, names = arrays(
+        con,
+        f"SELECT gene_key, if({first}, symbol, symbol || ' (' || gene_id || ')') FROM gene {asked} ORDER BY gene_key",
+        *([] if keys is None else [keys.tolist()]),
+    )
+    return names if keys is None else names[np.searchsorted(found, keys)]

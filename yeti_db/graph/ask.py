@@ -9,8 +9,6 @@ import pandas as pd
 from neo4j import graph
 
 from yeti_db import queries
-from yeti_db.errors import InputError, YetiError
-from yeti_db.networks.names import suggestion
 from yeti_db.progress import log
 
 _LISTED = ("name", "kind", "method", "complete", "genes", "edges", "complete_from", "around", "pushed_at")
@@ -44,17 +42,6 @@ def networks(session: neo4j.Session) -> pd.DataFrame:
     return cypher(
         session, f"MATCH (n:YetiNetwork) RETURN {', '.join(f'n.{c} AS {c}' for c in _LISTED)} ORDER BY name", {}
     )
-
-
-def pushed(session: neo4j.Session, name: str, *, whole: bool = True) -> dict[str, Any]:
-    """The properties of a network in Neo4j."""
-    known = {node["name"]: dict(node) for node in session.run("MATCH (n:YetiNetwork) RETURN n").value()}
-    if name not in known:
-        hint = suggestion(name, list(known)) or " Run `yeti-db graph push`."
-        raise InputError(f"Neo4j has no network called {name!r}.{hint}")
-    if whole and not known[name]["complete"]:
-        raise YetiError(f"{name} is incomplete in Neo4j: a push is running or was cut off. Push it again.")
-    return known[name]
 
 
 def warn_if_cut(network: dict[str, Any], min_weight: float, top: int | None = None, genes: Sequence[str] = ()) -> None:

@@ -76,26 +76,26 @@ class Graph:
 
     def drop(self, network: str) -> None:
         """Take a network out of Neo4j."""
-        from yeti_db.graph import ask, push
+        from yeti_db.graph import push
 
         with _server(write=True) as session:
-            push.drop(session, ask.pushed(session, self._name(session, network), whole=False)["name"])
+            push.drop(session, self._network(session, network, whole=False)["name"])
         log.info("%s is no longer in Neo4j.", network)
 
-    def _name(self, session: neo4j.Session, network: str) -> str:
-        """As pushed; the warehouse knows other spellings, such as a source network's ID."""
-        from yeti_db.graph import ask
-        from yeti_db.networks.names import find_network
+    def _network(self, session: neo4j.Session, network: str, *, whole: bool = True) -> dict[str, Any]:
+        """Its properties in Neo4j. The warehouse knows other spellings, such as a source network's ID."""
+        from yeti_db.networks.names import find_network, suggestion
 
-        if network not in set(ask.networks(session).name):
+        known = {node["name"]: dict(node) for node in session.run("MATCH (n:YetiNetwork) RETURN n").value()}
+        if network not in known:
             with suppress(YetiError), self._session.reading() as con:
-                return find_network(con, network).name
-        return network
-
-    def _network(self, session: neo4j.Session, network: str) -> dict[str, Any]:
-        from yeti_db.graph import ask
-
-        return ask.pushed(session, self._name(session, network))
+                network = find_network(con, network).name
+        if network not in known:
+            hint = suggestion(network, list(known)) or " Run `yeti-db graph push`."
+            raise InputError(f"Neo4j has no network called {network!r}.{hint}")
+        if whole and not known[network]["complete"]:
+            raise YetiError(f"{network} is incomplete in Neo4j: a push is running or was cut off. Push it again.")
+        return known[network]
 
     def _symbols(self, session: neo4j.Session, genes: Genes) -> list[str]:
         """Names that are not symbols in Neo4j are looked up in the warehouse, or else by ID and without case."""
@@ -106,7 +106,7 @@ class Graph:
             from yeti_db.genes.index import GeneIndex, distinct_symbols
 
             with self._session.reading() as con:
-                found |= dict(zip(others, distinct_symbols(con)[GeneIndex(con).require(others)], strict=True))
+                found |= dict(zip(others, distinct_symbols(con, GeneIndex(con).require(others)), strict=True))
         for name in (name for name in others if name not in found):
             query = "MATCH (g:YetiGene) WHERE toUpper($name) IN [toUpper(g.symbol), g.id] RETURN g.symbol"
             if len(matches := session.run(query, name=name).value()) != 1:
