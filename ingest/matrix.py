@@ -129,7 +129,8 @@ def _is_label_column(name: str) -> bool:
 
 def _starts_with_sample(header: list[str], rows: list[list[str]], labels: list[int]) -> bool:
     """Whether the names stand to the right, and the first column is no ID: it has fractions, or follows the second."""
-    if 1 in labels or not header[0] or _is_label_column(header[0]) or any(is_text(row[0]) for row in rows):
+    titled = not header[0] or _is_label_column(header[0]) or (header[0].isalpha() and is_heading(header[0]))
+    if titled or 1 in labels or any(is_text(row[0]) for row in rows):
         return False
     if 2 * sum(bool(re.search(r"[.,]\d*[1-9]", row[0])) for row in rows) > len(rows):
         return True

@@ -15,6 +15,7 @@ from support import SYMBOLS, decisions, losses, profiles, refused, write
 
 from yeti_db import Warehouse
 from yeti_db.ingest import limits
+from yeti_db.ingest.numerals import to_number, to_numbers
 
 
 def assert_holds(wh, path, logged, **options):
@@ -265,6 +266,26 @@ def test_genes_in_the_last_column(wh, frame, caplog):
     numbered = counts.assign(symbol=SYMBOLS).set_axis(range(99, 87, -1)).rename_axis("Nr")
     assert_holds(wh, write("numbered", tsv(numbered)), cpm(counts))
     assert "'Nr', was taken for IDs" in caplog.text
+
+
+def test_a_time_course_in_rows_with_a_last_column_of_groups(wh, frame):
+    table = frame.T.set_axis(np.arange(6) + 0.5).rename_axis("Time").assign(group="treated")
+    assert_holds(wh, write("course", tsv(table)), frame)
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_many_cells_convert_as_each_does_alone(mark):
+    random = np.random.default_rng(0)
+    pieces = [*"0123456789" * 2, *".,-+eE _xd'", "inf", "NaN", "null", "0x"]
+
+    def outcome(convert, cell):
+        try:
+            return repr(float(convert(cell)))
+        except ValueError:
+            return "text"
+
+    for cell in ("".join(random.choice(pieces, n)) for n in random.integers(6, size=3000)):
+        assert outcome(lambda c: to_numbers([c], mark)[0], cell) == outcome(lambda c: to_number(c, mark), cell), cell
 
 
 def test_a_probe_must_name_one_gene_and_null_is_missing(wh, frame):

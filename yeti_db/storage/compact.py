@@ -12,7 +12,7 @@ def compact(db: Database) -> None:
     """Replace the file with a copy of what its tables hold. Others may read meanwhile; a failure changes nothing."""
     path = db.path.resolve()
     with (
-        tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name}.") as folder,
+        tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name}.copy-") as folder,
         Database(copy := Path(folder, "fresh.duckdb")).blank() as con,
     ):
         copied = path.stat()
