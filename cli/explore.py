@@ -88,7 +88,7 @@ def catalog(
 def search(
     warehouse: Warehouse,
     text: Annotated[list[str] | None, Argument(help="Words, an accession or a MeSH term; else everything.")] = None,
-    like: Annotated[str | None, Option(help="Rank the catalog by likeness to this analysis.")] = None,
+    like: Annotated[str | None, Option(help="Rank datasets and analyses by likeness to this analysis.")] = None,
 ) -> Any:
     """Find datasets and analyses by their description, or those most like yours."""
     return warehouse.search(" ".join(text or []), like=like)

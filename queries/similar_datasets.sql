@@ -1,15 +1,31 @@
--- The other analyses by how alike their processes behave to those of $network_id: the correlation of their
--- scores, with large ones damped and, among five or more analyses, each process's median taken off.
-WITH damped AS (
-    SELECT network_id, context,
-           asinh(score) - if(count(*) OVER process >= 5, median(asinh(score)) OVER process, 0) AS score
-    FROM process_activity WINDOW process AS (PARTITION BY context)
-), alike AS (
-    SELECT other.network_id, corr(mine.score, other.score) AS similarity
-    FROM damped mine JOIN damped other USING (context)
-    WHERE mine.network_id = $network_id AND other.network_id <> $network_id GROUP BY ALL HAVING isfinite(similarity)
+-- The compendium's datasets and the other analyses, by likeness to the data of $network_id: the mean of two correlations
+-- over shared genes, of their levels and of their variability. Among five or more, what is usual for a gene is partialled out.
+WITH measured AS (
+    -- Centred or scaled data has 0.5 or 1 throughout, which says nothing.
+    SELECT input_id, gene_key, nullif(level, 0.5) AS level, ln(nullif(variability, 1)) AS variability
+    FROM (
+        SELECT dataset_id AS input_id, gene_key, level, variability FROM profile WHERE level IS NOT NULL
+        UNION ALL FROM analysis_gene
+    )
+), mine AS (
+    SELECT * FROM measured JOIN (
+        SELECT gene_key, avg(level) AS usual_level, avg(variability) AS usual_variability FROM measured GROUP BY ALL
+    ) USING (gene_key)
+    WHERE input_id = (SELECT coalesce(dataset_id, network_id) FROM stored_network WHERE network_id = $network_id)
+), correlations AS (
+    SELECT other.input_id, unnest([
+        [corr(mine.level, other.level), corr(mine.level, usual_level), corr(other.level, usual_level)],
+        [corr(mine.variability, other.variability), corr(mine.variability, usual_variability),
+         corr(other.variability, usual_variability)]
+    ]) AS r
+    FROM mine JOIN measured other ON other.gene_key = mine.gene_key AND other.input_id <> mine.input_id
+    GROUP BY other.input_id
+), partial AS (
+    SELECT input_id, if(count(DISTINCT input_id) OVER () < 4, r[1],
+                        (r[1] - r[2] * r[3]) / sqrt(greatest((1 - r[2] ^ 2) * (1 - r[3] ^ 2), 1e-12))) AS r
+    FROM correlations
 )
-SELECT n.name AS network, round(similarity, 9) AS similarity, accession, array_to_string(mesh, '; ') AS mesh,
-       coalesce(title, details ->> 'tissue') AS title
-FROM alike JOIN stored_network n USING (network_id) LEFT JOIN study ON input_id = coalesce(dataset_id, network_id)
-ORDER BY 2 DESC, 1;
+SELECT name, round(coalesce(avg(r) FILTER (isfinite(r)), 0), 6) AS similarity, accession,
+       array_to_string(mesh, '; ') AS mesh, coalesce(title, details ->> 'tissue') AS title
+FROM partial JOIN input USING (input_id) JOIN study USING (input_id)
+GROUP BY ALL ORDER BY similarity DESC, name;

@@ -150,7 +150,8 @@ CREATE TABLE lasso_step (
     penalty DOUBLE NOT NULL, statistic DOUBLE, pvalue DOUBLE, r_squared DOUBLE NOT NULL,
     coefficients MAP(VARCHAR, DOUBLE) NOT NULL
 );
-CREATE TABLE process_activity (network_id INTEGER NOT NULL, context VARCHAR NOT NULL, score DOUBLE NOT NULL);
+-- As in `profile`, for finding datasets like an analyzed file.
+CREATE TABLE analysis_gene (network_id INTEGER NOT NULL, gene_key INTEGER NOT NULL, level FLOAT NOT NULL, variability FLOAT NOT NULL);
 -- The method plus adds log_ratios[state + 1] to every context, for the dot product of two genes' own_profile.
 CREATE TABLE own_evidence (network_id INTEGER NOT NULL, name VARCHAR NOT NULL, edges DOUBLE[] NOT NULL, log_ratios DOUBLE[] NOT NULL);
 CREATE TABLE own_profile (network_id INTEGER NOT NULL, name VARCHAR NOT NULL, gene_key INTEGER NOT NULL, profile FLOAT[] NOT NULL);

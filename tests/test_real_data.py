@@ -43,6 +43,12 @@ def test_plus_is_more_accurate_on_held_out_genes(human):
     assert ratios["auprc_above_chance"] >= 1.5
 
 
+def test_blood_is_most_like_blood_and_interferon_genes_like_their_kind(human):
+    assert "blood" in human.search(like="flu").query("name != 'trial'").name.iloc[0].lower()
+    ranked = human.similar("flu", ["IFIT1", "MX1", "OAS1", "ISG15"]).gene
+    assert {"IFI44L", "IFI6", "OAS3"} <= set(ranked[:50])
+
+
 def test_the_showcase_is_drawn_and_reported(human, tmp_path):
     human.neighbors("flu", ["BIRC2", "BIRC3", "XIAP", "RIPK1", "RIPK3"], 0.3, plot="figure.svg")
     assert ">TNFAIP3<" in (tmp_path / "figure.svg").read_text()

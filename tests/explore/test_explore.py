@@ -66,7 +66,27 @@ def test_the_catalog_selects_as_analyze_does_and_only_once(warehouse, simulated,
     before = contents(warehouse)
     assert "0 analyzed, 12 up to date" in cli("catalog", "--method", method).stderr
     assert contents(warehouse) == before
-    assert warehouse.search(like="direct").iloc[0][["network", "similarity"]].tolist() == [name, pytest.approx(1)]
+    assert warehouse.search(like="direct").iloc[0, :2].tolist() == ["simulated_0003", pytest.approx(1)]
+    assert warehouse.search(like=name).iloc[0, :2].tolist() == ["direct", pytest.approx(1)]
+
+
+def test_likeness_is_the_mean_of_two_partial_correlations(built):
+    rows = built.sql(
+        "SELECT name, gene_key, level::DOUBLE AS level, ln(variability) AS variability FROM input JOIN ("
+        "SELECT dataset_id AS input_id, gene_key, level, variability FROM profile UNION ALL FROM analysis_gene"
+        ") USING (input_id)"
+    )
+    measures = [rows.pivot_table(column, "gene_key", "name") for column in ("level", "variability")]
+
+    def partial(table, other):
+        shared = table.assign(usual=table.mean(axis=1))[["mine", other, "usual"]].dropna()
+        precision = np.linalg.inv(shared.corr())
+        return -precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
+
+    found = built.search(like="mine")
+    assert len(found) == SMALL.datasets
+    expected = [np.mean([partial(table, name) for table in measures]) for name in found.name]
+    np.testing.assert_allclose(found.similarity, expected, atol=0.02)
 
 
 def test_a_catalog_of_files_names_bad_ones_and_spares_other_analyses(warehouse):

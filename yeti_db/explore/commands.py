@@ -134,7 +134,7 @@ class Exploring:
             return catalog(db, expression_entries(datasets, options) if datasets else [], method)
 
     def search(self, text: str = "", *, like: str | None = None) -> pd.DataFrame:
-        """Datasets by words, accession or MeSH term; or the analyses most `like` one, most alike first."""
+        """Datasets by words, accession or MeSH term; or those most `like` an analysis's, most alike first."""
         from yeti_db.explore.search import search, similar_datasets
         from yeti_db.networks.names import find_network
 

@@ -22,6 +22,4 @@ def search(con: Connection, text: str) -> pd.DataFrame:
 def similar_datasets(con: Connection, network: Network) -> pd.DataFrame:
     if network.kind != "yeti":
         raise InputError(f"{network.name} is not an analysis, so it has no dataset to compare.")
-    if not scalar(con, "SELECT count(dataset_id) FROM stored_network"):
-        log.info("Only analyses are compared. `yeti-db catalog` adds the compendium's datasets.")
     return run(con, "similar_datasets", network_id=network.network_id).df()

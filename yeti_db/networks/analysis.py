@@ -10,13 +10,14 @@ from yeti_db.ingest.matrix import Study
 from yeti_db.ingest.provenance import Provenance, provenance
 from yeti_db.ingest.report import Report
 from yeti_db.methods.activity import measure
+from yeti_db.methods.arrays import Array
 from yeti_db.networks.names import Network, check_name, claim_name, find_network, network_genes, replaced_id
 from yeti_db.networks.scoring import load_scorer
 from yeti_db.networks.stored import Keep, add_network, save_edges, sweep_network
 from yeti_db.networks.tailoring import Tailor, Tailoring, save_tailoring
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection, Database
-from yeti_db.storage.tables import scalar
+from yeti_db.storage.tables import insert, scalar
 from yeti_db.training.builds import fresh_build_key
 
 PATIENCE = 600.0
@@ -26,21 +27,34 @@ _QUICK_GENERIC = 5e12
 
 
 @dataclass
+class _Origin:
+    """What is kept of an analyzed file. `genes` has the columns of `analysis_gene`."""
+
+    source: Provenance[ExpressionEntry]
+    report: Report
+    study: Study
+    genes: dict[str, Array]
+
+    def save(self, con: Connection, network_id: int, name: str) -> None:
+        self.source.record(con, network_id, "analysis", name, self.report, feeds=None)
+        store_study(con, network_id, self.study)
+        insert(con, "analysis_gene", self.genes, network_id=network_id)
+
+
+@dataclass
 class Analysis:
     """Computed, and not yet saved. It has an `origin`, or is of the compendium's dataset `dataset_id`."""
 
     network: Network
     tailoring: Tailoring
-    origin: tuple[Provenance[ExpressionEntry], Report, Study] | None = None
+    origin: _Origin | None = None
     dataset_id: int | None = None
 
     def save(self, con: Connection) -> Network:
         name = self.network.name
         network_id = claim_name(con, name, "yeti")
         if self.origin:
-            source, report, study = self.origin
-            source.record(con, network_id, "analysis", name, report, feeds=None)
-            store_study(con, network_id, study)
+            self.origin.save(con, network_id, name)
         add_network(con, self.network, network_id, self.tailoring.summary, self.dataset_id)
         save_tailoring(con, network_id, self.tailoring)
         return replace(self.network, network_id=network_id)
@@ -53,9 +67,11 @@ def analysis_of(con: Connection, entry: ExpressionEntry, genes: GeneIndex, tailo
     source = provenance(entry, genes)
     data = read_expression(source.entry, genes, admit=False)
     data.report.tell(name)
-    found = tailor(measure(data.keys, data.values), data.values)
+    found = tailor(measured := measure(data.keys, data.values), data.values)
     found.summary["fingerprint"] = source.fingerprint
-    return Analysis(Network(name, "yeti", tailor.method, found.context_ids), found, (source, data.report, data.study))
+    kept = {"gene_key": data.keys, "level": measured.level, "variability": measured.variability}
+    origin = _Origin(source, data.report, data.study, kept)
+    return Analysis(Network(name, "yeti", tailor.method, found.context_ids), found, origin)
 
 
 def same_build(con: Connection, method: str, build_key: str) -> None:

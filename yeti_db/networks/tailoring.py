@@ -30,7 +30,6 @@ class Tailoring:
     selected: Array
     sources: dict[str, Any]
     summary: dict[str, Any]
-    activity: Array
     path: Selection | None = None
     own: list[OwnEvidence] = field(default_factory=list)
 
@@ -68,7 +67,7 @@ class Tailor:
         }
         summary = {"known_pairs": pairs, "negative": int((path.coefficients < 0).sum()), "r_squared": path.r_squared}
         summary |= {"branch": path.branch, "step": path.step, "rank": path.rank}  # type: ignore[dict-item]
-        return Tailoring(chosen, sources, summary, process_scores(data, self.contexts)[:, 0], path)
+        return Tailoring(chosen, sources, summary, path)
 
     def _plus(self, data: Measured) -> Tailoring:
         scores = process_scores(data, self.contexts, HALVES)
@@ -87,7 +86,7 @@ class Tailor:
         own = own_evidence(data, prominence(data, level[data.keys], variability[data.keys]), reliable)
         sources = {"coefficient": score[chosen], "standardized": score[chosen], "stability": stability[chosen]}
         summary = {"reliability": reliable, "scored": int(np.isfinite(score).sum())}
-        return Tailoring(chosen, sources, summary, scores[:, 0], own=own)
+        return Tailoring(chosen, sources, summary, own=own)
 
 
 def _save_path(con: Connection, network_id: int, identifiers: Array, selection: Selection) -> None:
@@ -121,9 +120,6 @@ def save_tailoring(con: Connection, network_id: int, found: Tailoring) -> None:
         described["process_group"] = names[chosen][_groups(members, chosen, found.sources["standardized"])]
         listed = {"members": [members[j] for j in chosen]}
         insert(con, "network_source", described | found.sources | listed, network_id=network_id)
-    if (scored := np.isfinite(found.activity)).any():
-        activity = {"context": identifiers[scored], "score": found.activity[scored]}
-        insert(con, "process_activity", activity, network_id=network_id)
     if found.path:
         _save_path(con, network_id, identifiers, found.path)
     for own in found.own:
