@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +16,19 @@ from yeti_db.ingest.gct import is_gct, open_hdf5, read_gct, read_gctx
 from yeti_db.ingest.geo import is_geo, read_geo
 from yeti_db.ingest.h5ad import read_h5ad
 from yeti_db.ingest.matrix import Matrix, frame_matrix, parse_matrix
+from yeti_db.ingest.numerals import to_numbers
 from yeti_db.ingest.provenance import visible_files
 from yeti_db.ingest.report import Report, listing
-from yeti_db.ingest.table import Table
+from yeti_db.ingest.table import Table, column_name
+
+_EXPECTED_LABELS = ("name", "gweight", "description", "identifier")
 
 
 def _read_table(table: Table, entry: ExpressionEntry, report: Report) -> Matrix:
     report.decisions["format"] = "table"
     if table.frame is not None:
         table.check_size(*table.frame.shape)
-        return frame_matrix(table, table.frame, report)
+        return frame_matrix(table, table.frame)
     matrix = parse_matrix(table, table.rows(), report, entry.decimal)
     if table.sheet:
         report.decisions["sheet"] = table.sheet
@@ -83,6 +87,17 @@ def _genes_in_columns(matrix: Matrix, genes: GeneIndex, probes: Collection[str])
     return in_columns > 2 * in_rows and in_columns > len(matrix.columns) / 10
 
 
+def _restore_genes(matrix: Matrix, genes: GeneIndex) -> None:
+    """Among columns of genes, take back those that were set aside as their symbols read like titles: IDS, TF."""
+    for title, found in zip(list(matrix.set_aside), genes.match(matrix.set_aside), strict=True):
+        if (title and found.detail.upper() == title.upper()) or (genes.bare and title.isupper()):
+            with suppress(ValueError):  # it holds text
+                matrix.values = np.column_stack([matrix.values, to_numbers(matrix.names[title], matrix.decimal)])
+                matrix.columns.append(title)
+                matrix.set_aside.remove(title)
+                del matrix.names[title]
+
+
 def label_of(entry: ExpressionEntry) -> str:
     return entry.path if isinstance(entry.path, str) else "The data frame"
 
@@ -91,7 +106,11 @@ def orient(matrix: Matrix, entry: ExpressionEntry, genes: GeneIndex, probes: Col
     """Turn a matrix with samples in rows, and check the samples' names."""
     guessed = not entry.genes_in and not matrix.genes_in_rows and _genes_in_columns(matrix, genes, probes)
     where = f", line {matrix.header_line}" if matrix.header_line else ""
-    if guessed or entry.genes_in == "columns":
+    if turned := guessed or entry.genes_in == "columns":
+        _restore_genes(matrix, genes)
+    if unused := [title for title in matrix.set_aside if column_name(title) not in _EXPECTED_LABELS]:
+        report.note(f"these columns are not samples: {listing(unused, 8)}.")
+    if turned:
         report.note("samples are in rows and genes in columns, so the table was transposed.")
         samples = max(matrix.names.values(), key=lambda names: len(set(names)))
         matrix.study.labels = {

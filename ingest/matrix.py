@@ -55,6 +55,9 @@ class Matrix:
     probes: bool = False
     """The first column holds probes, whatever they look like."""
     scale: str | None = None
+    set_aside: list[str] = field(default_factory=list)
+    """The later columns of `names` that a plain table had among its numbers."""
+    decimal: str = "."
 
 
 def _is_note(cells: list[str]) -> bool:
@@ -138,11 +141,6 @@ def _starts_with_sample(header: list[str], rows: list[list[str]], labels: list[i
     return len(whole) > 2 and bool(pd.DataFrame(whole).rank().corr().to_numpy()[0, 1] > 0.5)
 
 
-def _note_label_columns(names: list[str], report: Report) -> None:
-    if unused := [name for name in names if column_name(name) not in ("name", "gweight", "description", "identifier")]:
-        report.note(f"these columns are not samples: {listing(unused, 8)}.")
-
-
 def parse_matrix(table: Table, rows: Iterator[Row], report: Report, decimal: str | None = None) -> Matrix:
     """Title rows, R's short header, label columns and decimal commas all give the plain table's result."""
     start = list(islice(rows, 30))
@@ -186,7 +184,6 @@ def parse_matrix(table: Table, rows: Iterator[Row], report: Report, decimal: str
     numeric = sorted(set(range(len(header))) - set(labels))
     if not numeric:
         raise table.error("no column holds a sample's numbers.", sample[0][0])
-    _note_label_columns([header[i] for i in labels[1:]], report)
     try:
         mark = decimal or decimal_mark((row[i] for _, row in sample for i in numeric), table.delimiter)
     except InputError as doubt:
@@ -210,6 +207,8 @@ def parse_matrix(table: Table, rows: Iterator[Row], report: Report, decimal: str
         [header[i] for i in numeric],
         np.concatenate(values).reshape(-1, len(numeric)),
         found[0] if found else None,
+        set_aside=titles[1:],
+        decimal=mark,
     )
 
 
@@ -224,7 +223,7 @@ def _text_error(table: Table, columns: list[str], rows: Iterator[Row], mark: str
     return table.error("a cell is not a number.")
 
 
-def frame_matrix(table: Table, frame: pd.DataFrame, report: Report) -> Matrix:
+def frame_matrix(table: Table, frame: pd.DataFrame) -> Matrix:
     """Rows are named by the index, or by a column of names."""
     titles = [str(name) for name in frame.columns]
     labels = [i for i, name in enumerate(titles) if _is_label_column(name) or frame.dtypes.iloc[i].kind not in "iuf"]
@@ -238,7 +237,5 @@ def frame_matrix(table: Table, frame: pd.DataFrame, report: Report) -> Matrix:
         names = {str(frame.index.name or ""): [str(name).strip() for name in frame.index]} | names
     if not numeric or not len(frame):
         raise table.error("expected a table of numbers, with a name on each row and column.")
-    _note_label_columns(list(names)[1:], report)
-    return Matrix(
-        names, [titles[i] for i in numeric], frame.iloc[:, numeric].to_numpy(float, na_value=np.nan, copy=True)
-    )
+    values = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan, copy=True)
+    return Matrix(names, [titles[i] for i in numeric], values, set_aside=list(names)[1:])

@@ -268,6 +268,19 @@ def test_genes_in_the_last_column(wh, frame, caplog):
     assert "'Nr', was taken for IDs" in caplog.text
 
 
+@pytest.mark.parametrize("gene_table", [True, False])
+def test_genes_in_columns_whose_symbols_read_like_titles(frame, caplog, gene_table):
+    frame, warehouse = frame.rename(index={"FOS": "IDS", "JUN": "TF"}), Warehouse()
+    if gene_table:
+        rows = "".join(f"9606\t{i}\t{symbol}\tprotein-coding\n" for i, symbol in enumerate(frame.index, 1))
+        warehouse.ingest("genes", write("gene_info", f"#tax_id\tGeneID\tSymbol\ttype_of_gene\n{rows}"))
+    turned = frame.T.rename_axis("sample").assign(total=0.5)
+    assert_holds(warehouse, write("turned", turned.to_csv(sep=";", decimal=",")), frame)
+    turned.to_parquet("typed.parquet")
+    assert_holds(warehouse, "typed.parquet", frame)
+    assert caplog.text.count("not samples: total.") == 2
+
+
 def test_a_time_course_in_rows_with_a_last_column_of_groups(wh, frame):
     table = frame.T.set_axis(np.arange(6) + 0.5).rename_axis("Time").assign(group="treated")
     assert_holds(wh, write("course", tsv(table)), frame)
