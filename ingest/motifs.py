@@ -123,12 +123,14 @@ def _read_fimo(
     hits: Counter[tuple[str, str, str]] = Counter()
     weak = 0
     for line, cells in table.rows():
-        if line <= top or cells[0].startswith("#") or "sequence_name" in cells:  # joined files repeat the header
+        if line <= top or cells[0].startswith("#"):
             continue
         try:
             strong = float(cells[p].replace(",", ".")) <= pvalue  # FIMO rounds P to three digits
             hits[cells[sequence].strip(), cells[motif].strip(), cells[alias].strip()] += strong
         except (ValueError, IndexError):
+            if "sequence_name" in map(column_name, cells):
+                continue  # joined files repeat the header
             raise table.error("this row of FIMO's output has no P-value; is the file cut off?", line) from None
         weak += not strong
     if weak:

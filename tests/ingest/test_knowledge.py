@@ -165,7 +165,10 @@ def test_scanned_motifs_and_fimo_output_give_the_planted_profiles(wh):
     centred = planted - planted.mean(axis=1, keepdims=True)
     for style in ("jaspar", "meme"):
         wh.ingest("motifs", motif_file(style), promoters=write("promoters.fa", fasta), pvalue=5e-5)
-    wh.ingest("motifs", write("fimo.tsv", "My scan\t\t\t\n" + fimo.replace("MA1\t", " MA1\t", 1)))
+    wh.ingest(
+        "motifs",
+        write("fimo.tsv", "My scan\t\t\t\n" + fimo.replace("MA1\t", " MA1\t", 1) + fimo.upper().splitlines()[0]),
+    )
     for name in ("jaspar", "meme", "fimo"):
         np.testing.assert_allclose(profiles(wh, name), centred / np.linalg.norm(centred, axis=1)[:, None], atol=1e-6)
         assert decisions(wh, name)["sites"] == planted.sum()
