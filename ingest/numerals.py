@@ -65,6 +65,14 @@ def to_number(cell: str, mark: str) -> float:
     return float(text.replace(separator, "").replace(mark, ".").replace("\u2212", "-"))
 
 
+def label_number(cell: str) -> float:
+    """A small number with either decimal mark, such as a 0 or 1 label; NaN for anything else."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan
+
+
 def to_numbers(cells: list[str], mark: str) -> Array:
     """As `to_number` for many cells, which are usually plain."""
     text = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))

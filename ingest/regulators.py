@@ -11,6 +11,7 @@ from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.gene_sets import GeneSets, read_gene_sets
 from yeti_db.ingest.lists import read_pairs
 from yeti_db.ingest.mapping import map_pairs
+from yeti_db.ingest.numerals import label_number
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.table import Source, Table, trimmed
 
@@ -38,9 +39,9 @@ def read_regulations(source: Source, genes: GeneIndex, report: Report, *, admit:
     rows, a, b = map_pairs(table, pairs.first, pairs.second, genes, report, admit=admit)
     labels = np.ones(len(pairs.first), int)
     for cells in islice(pairs.others.values(), 1):
-        flags = pd.to_numeric(pd.Series(cells).str.replace(",", "."), errors="coerce")
+        flags = list(map(label_number, cells))
         if set(flags) == {0, 1}:
-            labels = flags.to_numpy(int)
+            labels = np.array(flags, int)
     found = pd.DataFrame({"regulator": a, "target": b, "label": labels[rows]})
     found = found.groupby(["regulator", "target"]).max().reset_index()
     report.merge("repeated pair", [], len(rows) - len(found))

@@ -7,6 +7,7 @@ from yeti_db.ingest.entries import StandardEntry
 from yeti_db.ingest.files import InputFile
 from yeti_db.ingest.gene_sets import read_gene_sets, store_sets
 from yeti_db.ingest.lists import read_pairs
+from yeti_db.ingest.numerals import label_number
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.sleipnir import dab_pairs, distinct_pairs
 from yeti_db.ingest.table import Table
@@ -18,10 +19,7 @@ _LABELS: dict[str | float, int] = {1: 1, "true": 1, "yes": 1, 0: 0, -1: 0, "fals
 
 def _label(cell: str) -> int:
     """-1 if it is none."""
-    try:
-        return _LABELS.get(float(cell.replace(",", ".")), -1)
-    except ValueError:
-        return _LABELS.get(cell.strip().lower(), -1)
+    return _LABELS.get(label_number(cell), _LABELS.get(cell.strip().lower(), -1))
 
 
 def load_standard(con: Connection, input_id: int, entry: StandardEntry, genes: GeneIndex) -> Report:
