@@ -34,7 +34,7 @@ def load_tables(con: Connection, method: str, context_ids: list[int]) -> tuple[l
 def _stored_own(con: Connection, network_id: int | None) -> list[OwnEvidence]:
     found = []
     for name, edges, log_ratios in con.execute(
-        "SELECT name, edges, log_ratios FROM own_evidence WHERE network_id = ? ORDER BY name", [network_id]
+        "SELECT name, edges, log_ratios FROM own_evidence WHERE network_id = ?", [network_id]
     ).fetchall():
         rows = arrow(
             con, "SELECT gene_key, profile FROM own_profile WHERE network_id = ? AND name = ?", network_id, name

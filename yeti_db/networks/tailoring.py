@@ -43,10 +43,11 @@ class Tailor:
     """Make one for many datasets: it keeps what they all need, if `many`."""
 
     def __init__(self, con: Connection, method: str, *, many: bool = False) -> None:
-        self.con, self.method, self.contexts = con, method, context_members(con)
+        self.con, self.method = con, method
         if method == "paper":
             self.known = KnownPairs(con, keep=many)
         else:
+            self.contexts = context_members(con)
             a, b, label = arrays(con, "SELECT gene_a, gene_b, label FROM stored_pair WHERE part = 0")
             rows = np.append(np.flatnonzero(label), np.flatnonzero(label == 0)[:: len(a) // _UNRELATED_PAIRS + 1])
             self.standard = a[rows], b[rows], label[rows] > 0
