@@ -76,17 +76,20 @@ def test_likeness_is_the_mean_of_two_partial_correlations(built):
         "SELECT dataset_id AS input_id, gene_key, level, variability FROM profile UNION ALL FROM analysis_gene"
         ") USING (input_id)"
     )
-    measures = [rows.pivot_table(column, "gene_key", "name") for column in ("level", "variability")]
+    measures = [
+        (rows.pivot_table(column, "gene_key", "name"), flat) for column, flat in (("level", 0.5), ("variability", 0))
+    ]
 
-    def partial(table, other):
-        shared = table.assign(usual=table.mean(axis=1))[["mine", other, "usual"]].dropna()
-        precision = np.linalg.inv(shared.corr())
+    def partial(table, flat, other):
+        shared = table[["mine", other]].notna().all(axis=1)
+        table = table.mask(table == flat)
+        precision = np.linalg.inv(table.assign(usual=table.mean(axis=1))[shared][["mine", other, "usual"]].corr())
         return -precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
 
     found = built.search(like="mine")
     assert len(found) == SMALL.datasets
-    expected = [np.mean([partial(table, name) for table in measures]) for name in found.name]
-    np.testing.assert_allclose(found.similarity, expected, atol=0.02)
+    expected = [np.mean([partial(*measure, name) for measure in measures]) for name in found.name]
+    np.testing.assert_allclose(found.similarity, expected, atol=1e-5)
 
 
 def test_a_catalog_of_files_names_bad_ones_and_spares_other_analyses(warehouse):
