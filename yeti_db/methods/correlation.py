@@ -15,8 +15,8 @@ _GRID, _JOBS = 2.0**24, 32
 def on_grid(profiles: Array) -> Array:
     """Rows of length up to 1, rounded to multiples of 2^-24 (float32).
 
-    On that grid every partial sum of a dot product is exact in float64. So SQL, BLAS and the kernels
-    get the very same r, in any order and on any machine, and never disagree about a bin.
+    On that grid every partial sum of a dot product is exact in float64. So SQL and the kernels get
+    the very same r, in any order and on any machine, wherever a bin depends on it.
     """
     return np.asarray(np.rint(profiles * _GRID) / _GRID, dtype=np.float32)
 
