@@ -10,9 +10,9 @@ from benchmarks.human import human_warehouse, show
 from benchmarks.measure import Scales, header, row, timed
 from benchmarks.peers import bead_pairs, compare
 from yeti_db import Warehouse
+from yeti_db.arrays.knockdown import log_bayes_factor
+from yeti_db.arrays.mcdc import mcdc
 from yeti_db.methods import knockdown_posterior
-from yeti_db.methods.knockdown import log_bayes_factor
-from yeti_db.methods.mcdc import mcdc
 from yeti_db.parallel import ordered_map
 
 

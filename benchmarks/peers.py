@@ -14,20 +14,20 @@ from sklearn.naive_bayes import CategoricalNB
 
 from benchmarks.measure import Scales, header, row, timed
 from yeti_db import Warehouse
+from yeti_db.arrays import Array
+from yeti_db.arrays.best import upper_tiles
+from yeti_db.arrays.binning import Correlations
+from yeti_db.arrays.correlation import Z_EDGES, edges_in_r, fisher_moments, unit_profiles
+from yeti_db.arrays.impute import impute_knn
+from yeti_db.arrays.kernel import listed_weights
+from yeti_db.arrays.mcdc import mcdc
 from yeti_db.compendium.datasets import context_members
-from yeti_db.compendium.states import state_tables
 from yeti_db.methods import distance_correlation, select_sources
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.best import upper_tiles
-from yeti_db.methods.binning import Correlations
-from yeti_db.methods.correlation import Z_EDGES, edges_in_r, fisher_moments, unit_profiles
-from yeti_db.methods.impute import impute_knn
-from yeti_db.methods.kernel import listed_weights
-from yeti_db.methods.mcdc import mcdc
 from yeti_db.networks.scoring import load_tables
 from yeti_db.parallel import ordered_map, spans
 from yeti_db.simulation.compendium import Simulation
 from yeti_db.storage.database import Database
+from yeti_db.storage.states import state_tables
 from yeti_db.storage.tables import arrays
 from yeti_db.training.builds import all_contexts
 from yeti_db.training.counts import count_states

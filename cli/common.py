@@ -12,6 +12,7 @@ import typer
 from yeti_db import Warehouse, YetiError
 from yeti_db.cli.notes import reporting
 from yeti_db.cli.output import Format, print_rows, printable
+from yeti_db.cli.reading import READING_OPTIONS
 
 _PANEL = "Common options"
 Db = Annotated[
@@ -43,17 +44,6 @@ _SHARED = {
     "scheduler": (Scheduler, None),
     "quiet": (Quiet, False),
     "style": (Style, None),
-}
-
-_READING = {
-    key: (Annotated[str | None, typer.Option(help=about, rich_help_panel="Reading expression")], None)
-    for key, about in {
-        "platform": "The probes' GPL file or accession, or a table of probes and genes.",
-        "scale": "counts, linear or log; else inferred.",
-        "genes_in": "rows or columns; else inferred.",
-        "decimal": "The decimal mark, where a file leaves it in doubt.",
-        "sheet": "The sheet of a workbook.",
-    }.items()
 }
 
 Command = Callable[..., Any]
@@ -113,7 +103,7 @@ def command(
             _run(function, shared, options, default_db)
 
         own = dict(list(inspect.signature(function).parameters.items())[1:])
-        added = (_READING if own.pop("reading", None) else {}) | _SHARED
+        added = (READING_OPTIONS if own.pop("reading", None) else {}) | _SHARED
         parameters = [
             inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context),
             *own.values(),

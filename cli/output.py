@@ -1,7 +1,5 @@
 """Rows on standard output."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

@@ -1,7 +1,7 @@
 """What can be loaded, and with which options. Manifests, the CLI and Python all come through these."""
 
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -170,8 +170,6 @@ class PriorEntry(Entry):
     regulators_per_gene: float = Field(2.76, gt=0, lt=10)
 
 
-E = TypeVar("E", bound=Entry)
-
 KINDS: dict[str, type[Entry]] = {
     entry.KIND: entry
     for entry in (
@@ -194,7 +192,7 @@ def make_entry(kind: str, options: dict[str, Any]) -> Entry:
     return validated(KINDS[kind], options)
 
 
-def validated(entry: type[E], options: dict[str, Any]) -> E:
+def validated[E: Entry](entry: type[E], options: dict[str, Any]) -> E:
     """Options that are None take their defaults."""
     try:
         return entry.model_validate({key: value for key, value in options.items() if value is not None})

@@ -3,15 +3,15 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any
 
 import pandas as pd
 
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
-from yeti_db.ingest.entries import E
+from yeti_db.ingest.downloads.sources import is_remote
+from yeti_db.ingest.entries import Entry
 from yeti_db.ingest.report import Report
-from yeti_db.ingest.sources import is_remote
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import digest, insert, insert_row, now
 
@@ -37,7 +37,7 @@ def visible_files(folder: Path) -> list[Path]:
 
 
 @dataclass
-class Provenance(Generic[E]):
+class Provenance[E: Entry]:
     """`entry` has local files in place of addresses. `files` holds role, location as given, and checksum."""
 
     entry: E
@@ -65,7 +65,7 @@ class Provenance(Generic[E]):
             insert(con, table, dict(zip(names, zip(*rows, strict=True), strict=True)), input_id=input_id)
 
 
-def provenance(entry: E, genes: GeneIndex) -> Provenance[E]:
+def provenance[E: Entry](entry: E, genes: GeneIndex) -> Provenance[E]:
     """Download what is remote, and take the checksums."""
     files: list[tuple[str, str, str]] = []
 
@@ -73,7 +73,7 @@ def provenance(entry: E, genes: GeneIndex) -> Provenance[E]:
         if isinstance(source, pd.DataFrame):
             shown = "(data frame)"
         elif is_remote(source):
-            from yeti_db.ingest.download import fetch_one
+            from yeti_db.ingest.downloads.download import fetch_one
 
             shown, source = source, str(fetch_one(source, None if files else entry.sha256))
         else:

@@ -16,10 +16,10 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from yeti_db import InputError, checkpoints
+from yeti_db import InputError
+from yeti_db.arrays import checkpoints, sweep
 from yeti_db.cli.main import app
 from yeti_db.graph import push
-from yeti_db.methods import sweep
 from yeti_db.simulation.compendium import Simulation
 from yeti_db.simulation.knockdowns import Plates
 
@@ -154,7 +154,7 @@ def run_until_stopped(arguments, ready, notes, file_limit=None):
 def started(*arguments, notes="notes.txt", file_limit=None):
     """A process that is about to run a command, with its imports done."""
     context = multiprocessing.get_context("forkserver")
-    loaded = ["ingest.load", "training.build", "networks.analysis", "graph.push", "cli.main"]
+    loaded = ["ingest.loading.load", "training.build", "networks.analysis", "graph.push", "cli.main"]
     context.set_forkserver_preload(["pytest", *(f"yeti_db.{name}" for name in loaded)])
     here, there = context.Pipe()
     job = dict(os.environ), [str(argument) for argument in arguments]

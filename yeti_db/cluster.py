@@ -31,7 +31,7 @@ def cluster_map(address: str, work: Callable[[Any, Any], Any], shared: Any, jobs
         raise YetiError('--scheduler needs Dask. Install yeti-db with its extra: pip install ".[cluster]".') from None
     try:
         client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise YetiError(f"No Dask scheduler answers at {address}. Start one, or leave out --scheduler.") from None
     with client:
         try:
@@ -39,5 +39,5 @@ def cluster_map(address: str, work: Callable[[Any, Any], Any], shared: Any, jobs
             copy = client.scatter(_Shared(shared), broadcast=True, hash=False)
             ahead = 3 * sum(client.nthreads().values())
             yield from in_order(lambda job: client.submit(_run, work, copy, job, pure=False), jobs, ahead)
-        except (CancelledError, KilledWorker, TimeoutError):
+        except CancelledError, KilledWorker, TimeoutError:
             raise YetiError(f"The cluster at {address} has no workers left. Start some, and run this again.") from None

@@ -1,7 +1,5 @@
 """Files that commands write: whole or not at all, and never over a warehouse."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

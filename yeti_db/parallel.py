@@ -9,13 +9,9 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from yeti_db.errors import InputError
-
-T = TypeVar("T")
-R = TypeVar("R")
-S = TypeVar("S")
 
 
 @dataclass(frozen=True)
@@ -86,7 +82,7 @@ def serial_blas() -> Any:
     return _blas(1)
 
 
-def in_order(submit: Callable[[T], Any], jobs: Iterable[T], ahead: int) -> Iterator[Any]:
+def in_order[T](submit: Callable[[T], Any], jobs: Iterable[T], ahead: int) -> Iterator[Any]:
     """The results of the futures that `submit` makes, in job order, with only `ahead` jobs in flight."""
     pending: deque[Any] = deque()
     for job in jobs:
@@ -97,7 +93,7 @@ def in_order(submit: Callable[[T], Any], jobs: Iterable[T], ahead: int) -> Itera
         yield pending.popleft().result()
 
 
-def alone(work: Callable[..., R], *arguments: Any) -> R:
+def alone[R](work: Callable[..., R], *arguments: Any) -> R:
     """Run one job among others, so without threads of its own."""
     token = _resources.set(Resources(1))
     try:
@@ -106,7 +102,7 @@ def alone(work: Callable[..., R], *arguments: Any) -> R:
         _resources.reset(token)
 
 
-def ordered_map(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
+def ordered_map[T, R](work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
     """Run `work` on threads and yield its results in job order."""
     workers = thread_count()
     if workers == 1:
@@ -117,7 +113,7 @@ def ordered_map(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
         yield from in_order(partial(pool.submit, alone, work), jobs, 2 * workers)
 
 
-def spread(work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:
+def spread[S, T, R](work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:
     """As `ordered_map` of `work(shared, job)`, but on the cluster if there is one. Only arrays travel."""
     if address := resources().scheduler:
         from yeti_db.cluster import cluster_map

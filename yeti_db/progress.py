@@ -4,16 +4,15 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 Tracker = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 log = logging.getLogger("yeti_db")
 tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
 
 
-def track(items: Iterable[T], description: str, total: int) -> Iterable[T]:
+def track[T](items: Iterable[T], description: str, total: int) -> Iterable[T]:
     """Yield `items`, reporting each one as a step out of `total`."""
     show = tracker.get()
     return show(items, description, total) if show else items

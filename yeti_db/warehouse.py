@@ -3,8 +3,6 @@
 Each method imports what it needs, so that a quick query does not wait for the numerical libraries to load.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from yeti_db.genes.lists import Genes
-    from yeti_db.ingest.table import Source
+    from yeti_db.ingest.text.table import Source
 
 
 class Warehouse(Exploring):
@@ -63,8 +61,8 @@ class Warehouse(Exploring):
 
         >>> Warehouse().ingest("expression", "counts.tsv.gz", scale="counts")  # doctest: +SKIP
         """
-        from yeti_db.ingest.load import load
-        from yeti_db.ingest.manifest import entries_for, read_manifest
+        from yeti_db.ingest.loading.load import load
+        from yeti_db.ingest.loading.manifest import entries_for, read_manifest
 
         problems: list[str] = []
         if kind == "manifest":
@@ -78,7 +76,7 @@ class Warehouse(Exploring):
 
     def fetch(self, *sources: str, refresh: bool = False, to: str | Path | None = None) -> pd.DataFrame:
         """Download URLs, accessions or all that a manifest names into the cache, and copy them `to` a folder."""
-        from yeti_db.ingest.fetch import fetch
+        from yeti_db.ingest.loading.fetch import fetch
 
         return fetch([str(source) for source in sources], refresh=refresh, folder=Path(to) if to else None)
 
@@ -132,7 +130,7 @@ class Warehouse(Exploring):
 
         Edges from `min_weight` up are stored, with each gene's best. Without `edges`, all are left to demand.
         """
-        from yeti_db.ingest.load import expression_entries
+        from yeti_db.ingest.loading.load import expression_entries
         from yeti_db.networks.analysis import analyze
         from yeti_db.networks.stored import Keep
 

@@ -9,10 +9,10 @@ from sklearn.metrics import average_precision_score, precision_recall_curve, roc
 from support import SMALL, cli, contents, rows, write
 
 from yeti_db import Warehouse
+from yeti_db.arrays.accuracy import Ranking, matching_weights
 from yeti_db.evaluation.genes import held_out
 from yeti_db.genes.index import symbols
 from yeti_db.methods import distance_correlation
-from yeti_db.methods.accuracy import Ranking, matching_weights
 from yeti_db.storage.database import Database
 
 MEMBERS = [SMALL.symbols[members] for members in SMALL.members()]

@@ -57,7 +57,7 @@ def test_modules_of_a_network_repeat(built, name):
 
 @pytest.mark.parametrize("method", ["paper", "plus"])
 def test_the_catalog_selects_as_analyze_does_and_only_once(warehouse, simulated, method, monkeypatch):
-    monkeypatch.setattr("yeti_db.checkpoints.SECONDS", 0 if method == "plus" else 30)
+    monkeypatch.setattr("yeti_db.arrays.checkpoints.SECONDS", 0 if method == "plus" else 30)
     warehouse.build(method, generic=False)
     name = warehouse.catalog(method=method).network[2]
     expected = warehouse.analyze(simulated / "compendium/simulated_0003.tsv", "direct", method)

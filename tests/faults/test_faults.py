@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from support import cli, contents, started, stopped_at_random
 
-from yeti_db import Warehouse, checkpoints
-from yeti_db.methods import sweep
+from yeti_db import Warehouse
+from yeti_db.arrays import checkpoints, sweep
 from yeti_db.simulation.compendium import Simulation
 from yeti_db.training import counts
 

@@ -9,8 +9,8 @@ from support import cli
 from threadpoolctl import threadpool_info
 
 from yeti_db import Warehouse
+from yeti_db.arrays import best, sweep
 from yeti_db.compendium import datasets
-from yeti_db.methods import best, sweep
 
 EDGES = "SELECT * EXCLUDE network FROM edge WHERE network = ? ORDER BY ALL"
 

@@ -11,9 +11,9 @@ import pytest
 from support import SYMBOLS, cli, contents, profiles, refused, write
 
 from yeti_db import InputError
-from yeti_db.ingest import profiles as preparation
-from yeti_db.ingest.manifest import read_manifest
-from yeti_db.ingest.sources import addresses, is_remote
+from yeti_db.ingest.downloads.sources import addresses, is_remote
+from yeti_db.ingest.kinds import profiles as preparation
+from yeti_db.ingest.loading.manifest import read_manifest
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -15,7 +15,7 @@ from support import SYMBOLS, decisions, losses, profiles, refused, write
 
 from yeti_db import Warehouse
 from yeti_db.ingest import limits
-from yeti_db.ingest.numerals import to_number, to_numbers
+from yeti_db.ingest.text.numerals import to_number, to_numbers
 
 
 def assert_holds(wh, path, logged, **options):
@@ -246,7 +246,7 @@ def test_geo_files_that_a_spreadsheet_saved_again(wh, frame, separator, end):
 )
 def test_typed_tables_of_probes(wh, frame, head, row):
     probes = [f"p{i}" for i in range(12)]
-    table = write("probes.csv", head + "\n".join(map(row.format, probes, SYMBOLS)))
+    table = write("probes.csv", head + "\n".join(map(row.format, probes, SYMBOLS, strict=False)))
     assert_holds(wh, write("data", tsv(frame.set_axis(probes))), frame, platform=table)
 
 

@@ -12,8 +12,8 @@ from sklearn.metrics import average_precision_score
 from support import PLATES, cli, contents, rows, shared, write
 
 from yeti_db import InputError, Warehouse
-from yeti_db.methods.mcdc import mcdc
-from yeti_db.methods.screen import screen_log_odds, standardize
+from yeti_db.arrays.mcdc import mcdc
+from yeti_db.arrays.screen import screen_log_odds, standardize
 from yeti_db.simulation.knockdowns import knockout_screen
 
 

@@ -10,10 +10,10 @@ from scipy.special import expit, logit
 from support import ORACLES, cli, rows, shared
 
 from yeti_db import InputError, Warehouse
+from yeti_db.arrays.knockdown import best_g, estimate_g, log_bayes_factor, sampling_offset
+from yeti_db.arrays.mcdc import fit_from, mcdc
 from yeti_db.knockdown.assess import enrichment
 from yeti_db.methods import knockdown_posterior
-from yeti_db.methods.knockdown import best_g, estimate_g, log_bayes_factor, sampling_offset
-from yeti_db.methods.mcdc import fit_from, mcdc
 
 FOLDER = ORACLES / "knockdown"
 

@@ -6,8 +6,8 @@ from sklearn.linear_model import LogisticRegression
 from support import SMALL, cli, contents
 
 from yeti_db import Warehouse
-from yeti_db.methods.activity import Activity, measure
-from yeti_db.methods.logistic import fit_tables, table_sums
+from yeti_db.arrays.activity import Activity, measure
+from yeti_db.arrays.logistic import fit_tables, table_sums
 from yeti_db.simulation.compendium import process_id
 
 PAIRS = [("SIM00001", "SIM00002"), ("SIM00007", "SIM00300"), ("SIM00420", "SIM00015")]

@@ -7,7 +7,8 @@ from scipy.special import logit
 from support import SMALL, by_pair, cli, contents, rows
 
 from yeti_db import InputError
-from yeti_db.methods import distance_correlation, select_sources, sweep
+from yeti_db.arrays import sweep
+from yeti_db.methods import distance_correlation, select_sources
 from yeti_db.simulation.compendium import process_id
 
 NETWORKS = ["mine", "generic", "source:simulated process 2"]

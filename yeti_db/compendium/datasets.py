@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from yeti_db.methods.activity import Measured
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.binning import Cooccurrence, Correlations, Evidence, ListedPairs, Triangle
-from yeti_db.methods.cooccurrence import membership
+from yeti_db.arrays import Array
+from yeti_db.arrays.activity import Measured
+from yeti_db.arrays.binning import Cooccurrence, Correlations, Evidence, ListedPairs, Triangle
+from yeti_db.arrays.cooccurrence import membership
 from yeti_db.parallel import memory_share, spans
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, lent, matrix, scalar

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.binning import Evidence
 from yeti_db.compendium.datasets import load_evidence, renumber
-from yeti_db.compendium.states import refresh_view, state_tables
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.binning import Evidence
 from yeti_db.parallel import spans, spread
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
+from yeti_db.storage.states import refresh_view, state_tables
 from yeti_db.storage.tables import ROW_GROUP, arrow, column, insert, lent
 
 _COLUMNS = 48

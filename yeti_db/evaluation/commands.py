@@ -1,7 +1,5 @@
 """`Warehouse.evaluate`"""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +10,7 @@ from yeti_db.session import Session
 if TYPE_CHECKING:
     import pandas as pd
 
-    from yeti_db.ingest.table import Source
+    from yeti_db.ingest.text.table import Source
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ class Evaluate:
         """
         from yeti_db.evaluation.diseases import disease_scores
         from yeti_db.evaluation.statistics import TABLES, summarize
-        from yeti_db.ingest.load import expression_entries
+        from yeti_db.ingest.loading.load import expression_entries
         from yeti_db.training.builds import fresh_methods
 
         check_tables(table, TABLES, out)

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.activity import Measured, measure
+from yeti_db.arrays.distance import distance_correlation
+from yeti_db.arrays.kernel import listed_weights
 from yeti_db.compendium.datasets import load_evidence
 from yeti_db.compendium.discretize import pair_states
 from yeti_db.errors import InputError, raise_together
@@ -13,16 +17,13 @@ from yeti_db.evaluation.scores import DiseasePairs
 from yeti_db.explore.search import narrower_terms
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
-from yeti_db.ingest.expand import local_file
-from yeti_db.ingest.expression import read_expression
-from yeti_db.ingest.gene_sets import GeneSets, is_loaded, loaded_sets, read_gene_sets
+from yeti_db.ingest.kinds.expression import read_expression
+from yeti_db.ingest.kinds.gene_sets import GeneSets, is_loaded, loaded_sets, read_gene_sets
+from yeti_db.ingest.loading.expand import local_file
 from yeti_db.ingest.provenance import provenance
 from yeti_db.ingest.report import Report
-from yeti_db.methods.activity import Measured, measure
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.distance import distance_correlation
-from yeti_db.methods.kernel import listed_weights
-from yeti_db.networks.names import network_genes, suggestion
+from yeti_db.naming import suggestion
+from yeti_db.networks.names import network_genes
 from yeti_db.networks.scoring import load_tables, own_tables
 from yeti_db.networks.tailoring import Tailor
 from yeti_db.progress import log, track

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.accuracy import MEASURES, Ranking, matching_weights
+from yeti_db.arrays.activity import ranks
+from yeti_db.arrays.kernel import listed_weights
 from yeti_db.compendium.datasets import context_members
-from yeti_db.compendium.states import state_tables
 from yeti_db.errors import InputError
 from yeti_db.evaluation.retraining import Tables, train_without
-from yeti_db.methods.accuracy import MEASURES, Ranking, matching_weights
-from yeti_db.methods.activity import ranks
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.kernel import listed_weights
 from yeti_db.parallel import ordered_map
 from yeti_db.progress import log, track
 from yeti_db.storage.database import Connection
+from yeti_db.storage.states import state_tables
 from yeti_db.storage.tables import arrays, column, lent, run
 
 TABLES = ("summary", "contexts", "calibration", "curves")

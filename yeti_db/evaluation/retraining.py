@@ -5,17 +5,17 @@ A temporary table hides the stored one of its name, so `build`'s own steps run o
 
 import json
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.activity import Measured
+from yeti_db.arrays.binning import Evidence
+from yeti_db.arrays.correlation import edges_in_r, fisher_moments
 from yeti_db.compendium.datasets import load_evidence
 from yeti_db.compendium.discretize import discretize
-from yeti_db.compendium.states import state_tables
-from yeti_db.ingest.datasets import add_profiles
 from yeti_db.ingest.entries import ExpressionEntry
-from yeti_db.methods.activity import Measured
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.binning import Evidence
-from yeti_db.methods.correlation import edges_in_r, fisher_moments
+from yeti_db.ingest.kinds.datasets import add_profiles
 from yeti_db.networks.scoring import load_tables
 from yeti_db.storage.database import Connection
+from yeti_db.storage.states import state_tables
 from yeti_db.storage.tables import column, lent, next_id, scalar
 from yeti_db.training.build import fit
 from yeti_db.training.builds import all_contexts

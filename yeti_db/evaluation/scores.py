@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from yeti_db.methods.arrays import Array
+from yeti_db.arrays import Array
 
 RANDOM_PAIRS, STUDIED_PAIRS, OTHER_PAIRS = 200_000, 100_000, 1_000
 """The most pairs scored: of the genome, of a dataset's own disease, and of each other disease."""
@@ -27,7 +27,7 @@ class DiseasePairs:
     group: Array
 
     @classmethod
-    def of(cls, diseases: list[Array], studied: set[int], genes: int, seed: int) -> "DiseasePairs":
+    def of(cls, diseases: list[Array], studied: set[int], genes: int, seed: int) -> DiseasePairs:
         limits = [STUDIED_PAIRS if k in studied else OTHER_PAIRS for k in range(len(diseases))] + [RANDOM_PAIRS]
         parts = [
             _pairs_within(members, most, np.random.default_rng([seed, k]))

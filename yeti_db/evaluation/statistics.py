@@ -14,7 +14,7 @@ SCORES = ("fas", "dss", "swap")
 Side = tuple[str, str]
 
 
-def _geometric(values: "pd.Series[float]") -> tuple[float, float, float]:
+def _geometric(values: pd.Series[float]) -> tuple[float, float, float]:
     """The geometric mean and its 95% t interval."""
     logs = np.log(values.dropna().to_numpy())
     half = stats.t.ppf(0.975, len(logs) - 1) * stats.sem(logs)

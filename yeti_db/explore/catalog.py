@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from yeti_db.checkpoints import Clock
+from yeti_db.arrays.checkpoints import Clock
 from yeti_db.compendium.datasets import stored_expression
 from yeti_db.errors import InputError, raise_together
 from yeti_db.genes.index import GeneIndex

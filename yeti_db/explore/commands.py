@@ -1,7 +1,5 @@
 """The methods of `Warehouse` that show and use networks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,10 +15,10 @@ if TYPE_CHECKING:
     import pandas as pd
     from scipy import sparse
 
+    from yeti_db.arrays import Array
     from yeti_db.explore.export import Export
     from yeti_db.genes.lists import Genes
-    from yeti_db.ingest.table import Source
-    from yeti_db.methods.arrays import Array
+    from yeti_db.ingest.text.table import Source
     from yeti_db.networks.names import Network
     from yeti_db.storage.database import Connection
 
@@ -126,7 +124,7 @@ class Exploring:
     def catalog(self, *datasets: Source, method: str = "paper", **options: Any) -> pd.DataFrame:
         """Select processes for many datasets, else for the compendium's. `options` are those of loading expression."""
         from yeti_db.explore.catalog import catalog
-        from yeti_db.ingest.load import expression_entries
+        from yeti_db.ingest.loading.load import expression_entries
 
         if not datasets and any(options.values()):
             raise InputError("Options for reading files need files. The compendium's datasets are read already.")

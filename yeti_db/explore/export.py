@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from xopen import xopen
 
+from yeti_db.arrays import Array
 from yeti_db.delimited import write_delimited
 from yeti_db.errors import InputError
 from yeti_db.genes.index import distinct_symbols
-from yeti_db.methods.arrays import Array
 from yeti_db.networks.edges import select_edges
 from yeti_db.networks.names import Network
 from yeti_db.networks.neighbors import genes_of
@@ -145,7 +145,7 @@ def _dat(export: Export, path: Path) -> None:
         write_delimited(export.frame()[["gene_a", "gene_b", "weight"]], file, "\t", header=False)
 
 
-def _write_dab(path: Path, names: "pd.Series[str]", rows: Iterable[Array]) -> None:
+def _write_dab(path: Path, names: pd.Series[str], rows: Iterable[Array]) -> None:
     """Each of `rows` holds one gene's weights with all genes."""
     with path.open("wb") as file:
         file.write(len(names).to_bytes(4, "little") + "".join(f"{name}\0" for name in names).encode("utf-16-be"))

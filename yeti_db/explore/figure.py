@@ -8,9 +8,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.explore.layout import nearest, place
-from yeti_db.methods.arrays import Array
 from yeti_db.outputs import BLUE, GOLD, GREY, drawing
 
 _FONT, ASKED_SCALE = 6.5, 1.45  # points

@@ -8,8 +8,8 @@ import igraph
 import numpy as np
 import pandas as pd
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError
-from yeti_db.methods.arrays import Array
 from yeti_db.progress import log
 
 MAX_GENES, MAX_EDGES = 600, 10_000

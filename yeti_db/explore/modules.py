@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.explore.layout import seeded_graph
 from yeti_db.genes.index import symbols
-from yeti_db.methods.arrays import Array
 from yeti_db.networks.edges import select_edges
 from yeti_db.networks.names import Network
 from yeti_db.networks.neighbors import covered_genes, genes_of, stored_edges

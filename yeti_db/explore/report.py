@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.explore.figure import ASKED_SCALE
 from yeti_db.explore.layout import MAX_GENES, nearest, place
-from yeti_db.methods.arrays import Array
 from yeti_db.networks.explain import edge_evidence
 from yeti_db.networks.names import Network, network_genes
 from yeti_db.networks.neighbors import neighborhood, stored_edges

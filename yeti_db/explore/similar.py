@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError
-from yeti_db.methods.arrays import Array
 from yeti_db.networks.names import Network, network_genes
 from yeti_db.networks.neighbors import covered_genes
 from yeti_db.networks.scoring import load_scorer, weight_rows

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError, raise_together
 from yeti_db.genes.spellings import NO_NAME, dated_symbols, lookups
-from yeti_db.methods.arrays import Array
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, column, insert, lent, scalar
 

@@ -1,7 +1,5 @@
 """The forms in which Python callers give genes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +16,7 @@ def gene_names(genes: Genes) -> list[str]:
     """A path or frame is read as a list of genes; a string is one gene."""
     import pandas as pd
 
-    from yeti_db.ingest.lists import read_names
+    from yeti_db.ingest.text.lists import read_names
 
     if isinstance(genes, Path | pd.DataFrame):
         return read_names(genes)

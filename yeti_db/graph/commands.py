@@ -1,7 +1,5 @@
 """`Warehouse.graph`"""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -84,7 +82,8 @@ class Graph:
 
     def _network(self, session: neo4j.Session, network: str, *, whole: bool = True) -> dict[str, Any]:
         """Its properties in Neo4j. The warehouse knows other spellings, such as a source network's ID."""
-        from yeti_db.networks.names import find_network, suggestion
+        from yeti_db.naming import suggestion
+        from yeti_db.networks.names import find_network
 
         known = {node["name"]: dict(node) for node in session.run("MATCH (n:YetiNetwork) RETURN n").value()}
         if network not in known:

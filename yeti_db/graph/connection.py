@@ -52,7 +52,7 @@ def connected(login: Login | None = None, *, write: bool = False) -> Iterator[ne
             notifications_min_severity="OFF",
             telemetry_disabled=True,
         )
-    except (ValueError, exceptions.ConfigurationError):
+    except ValueError, exceptions.ConfigurationError:
         raise InputError(f"NEO4J_URI should look like bolt://127.0.0.1:7687, not {where}.") from None
     try:
         with driver, driver.session(default_access_mode="WRITE" if write else "READ", fetch_size=20_000) as session:

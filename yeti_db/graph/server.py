@@ -79,7 +79,7 @@ class Server:
 def running() -> Server | None:
     try:
         server = Server(**json.loads((home_folder() / "server.json").read_text()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
     return server if server.machine == socket.gethostname() and server.process() else None
 

@@ -9,16 +9,16 @@ from scipy import stats
 from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex, symbols
-from yeti_db.ingest.expand import local_file
-from yeti_db.ingest.files import stem
-from yeti_db.ingest.gene_sets import is_loaded, loaded_sets
-from yeti_db.ingest.regulators import pairs_of_sets, read_regulations
+from yeti_db.ingest.kinds.gene_sets import is_loaded, loaded_sets
+from yeti_db.ingest.kinds.regulators import pairs_of_sets, read_regulations
+from yeti_db.ingest.loading.expand import local_file
 from yeti_db.ingest.report import Report
-from yeti_db.ingest.table import Source
+from yeti_db.ingest.text.files import stem
+from yeti_db.ingest.text.table import Source
 from yeti_db.knockdown.evidence import DEFAULT_PRIOR
-from yeti_db.methods.arrays import Array
 from yeti_db.networks.names import Network
 from yeti_db.outputs import BLUE, ORANGE, drawing, write_tables
 from yeti_db.progress import log

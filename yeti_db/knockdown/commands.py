@@ -1,7 +1,5 @@
 """`Warehouse.knockdown`"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +11,7 @@ from yeti_db.session import Session
 if TYPE_CHECKING:
     import pandas as pd
 
-    from yeti_db.ingest.table import Source
+    from yeti_db.ingest.text.table import Source
 
     Collections = str | Path | Sequence[str | Path] | None
 
@@ -27,7 +25,7 @@ class Knockdown:
     ) -> pd.DataFrame:
         """Make and store a directed network, and return every edge. `options` are those of the command."""
         from yeti_db.ingest.entries import KnockdownEntry, validated
-        from yeti_db.ingest.expand import Expander
+        from yeti_db.ingest.loading.expand import Expander
         from yeti_db.knockdown.infer import infer
 
         entry = Expander().complete(
@@ -44,7 +42,7 @@ class Knockdown:
         `binding` and `pathways` are GMT files or names of loaded gene sets; `options` are those of the command.
         """
         from yeti_db.ingest.entries import PriorEntry, validated
-        from yeti_db.ingest.gene_sets import is_loaded
+        from yeti_db.ingest.kinds.gene_sets import is_loaded
         from yeti_db.knockdown.prior import train_prior
 
         with self._session.writing(create=True) as con:

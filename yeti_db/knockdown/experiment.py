@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import KnockdownEntry
-from yeti_db.ingest.expression import on_log_scale
-from yeti_db.ingest.formats import label_of
-from yeti_db.ingest.probes import read_rows
-from yeti_db.ingest.report import Report, listing
-from yeti_db.ingest.wells import (
+from yeti_db.ingest.formats.recognize import label_of
+from yeti_db.ingest.formats.wells import (
     Design,
     bead_pairs,
     choose_controls,
@@ -21,7 +19,9 @@ from yeti_db.ingest.wells import (
     read_wells,
     wells_of_labels,
 )
-from yeti_db.methods.arrays import Array
+from yeti_db.ingest.kinds.expression import on_log_scale
+from yeti_db.ingest.names.probes import read_rows
+from yeti_db.ingest.report import Report, listing
 
 REGRESSION_WELLS = 13
 """With fewer, the regression cannot lift the default prior to 0.5."""
@@ -39,7 +39,7 @@ class Experiment:
     beads: Array
     """Pairs x 2 columns of `values`."""
 
-    def where(self, kept: Array) -> "Experiment":
+    def where(self, kept: Array) -> Experiment:
         return self if kept.all() else replace(self, values=self.values[kept], wells=self.wells[kept])
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError, StaleError
-from yeti_db.methods.arrays import Array
-from yeti_db.networks.names import find_network, suggestion
+from yeti_db.naming import suggestion
+from yeti_db.networks.names import find_network
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, column, matrix, scalar
 

@@ -13,7 +13,8 @@ from yeti_db.ingest.report import Report, listing
 from yeti_db.knockdown.evidence import DEFAULT_PRIOR, Evidence, correct_swaps, gather
 from yeti_db.knockdown.experiment import REGRESSION_WELLS, Experiment, read_experiment
 from yeti_db.knockdown.features import Prior, find_prior
-from yeti_db.networks.names import check_name, claim_name
+from yeti_db.naming import check_name
+from yeti_db.networks.names import claim_name
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import insert, insert_row, list_column, now

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from yeti_db.methods.arrays import Array
+from yeti_db.arrays import Array
 from yeti_db.parallel import serial_blas
 from yeti_db.progress import track
 

@@ -6,23 +6,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.correlation import unit_profiles
+from yeti_db.arrays.knockdown import sampling_offset
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry, PriorEntry
-from yeti_db.ingest.expression import read_expression
-from yeti_db.ingest.files import stem
-from yeti_db.ingest.gene_sets import GeneSets, loaded_sets, read_gene_sets
-from yeti_db.ingest.lists import read_names
-from yeti_db.ingest.mapping import map_names
+from yeti_db.ingest.kinds.expression import read_expression
+from yeti_db.ingest.kinds.gene_sets import GeneSets, loaded_sets, read_gene_sets
+from yeti_db.ingest.kinds.regulators import pairs_of_sets, read_regulations
+from yeti_db.ingest.names.mapping import map_names
 from yeti_db.ingest.provenance import provenance
-from yeti_db.ingest.regulators import pairs_of_sets, read_regulations
 from yeti_db.ingest.report import Report
+from yeti_db.ingest.text.files import stem
+from yeti_db.ingest.text.lists import read_names
 from yeti_db.knockdown.features import features, network_version
 from yeti_db.knockdown.learners import FOLDS, compare, logistic
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.correlation import unit_profiles
-from yeti_db.methods.knockdown import sampling_offset
-from yeti_db.networks.names import check_name
+from yeti_db.naming import check_name
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, column, delete_owned, digest, insert, insert_row, list_column, next_id

@@ -6,10 +6,10 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError, YetiError
 from yeti_db.genes.index import symbols
 from yeti_db.knockdown.features import features, find_prior
-from yeti_db.methods.arrays import Array
 from yeti_db.networks.names import Network
 from yeti_db.networks.neighbors import stored_edges
 from yeti_db.progress import log

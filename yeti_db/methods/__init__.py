@@ -4,14 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from yeti_db.methods.distance import distance_correlation as distance_correlation
-    from yeti_db.methods.impute import impute_knn as impute_knn
-    from yeti_db.methods.knockdown import knockdown_posterior as knockdown_posterior
-    from yeti_db.methods.selection import select_sources as select_sources
+    from yeti_db.arrays.distance import distance_correlation as distance_correlation
+    from yeti_db.arrays.knockdown import knockdown_posterior as knockdown_posterior
+    from yeti_db.arrays.selection import select_sources as select_sources
 
 _MODULES = {
     "distance_correlation": "distance",
-    "impute_knn": "impute",
     "knockdown_posterior": "knockdown",
     "select_sources": "selection",
 }
@@ -20,4 +18,4 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(name)
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return getattr(import_module(f"yeti_db.arrays.{_MODULES[name]}"), name)

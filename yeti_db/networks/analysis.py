@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, replace
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.activity import measure
 from yeti_db.errors import InputError, StaleError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
-from yeti_db.ingest.expression import read_expression, store_study
-from yeti_db.ingest.matrix import Study
+from yeti_db.ingest.formats.matrix import Study
+from yeti_db.ingest.kinds.expression import read_expression, store_study
 from yeti_db.ingest.provenance import Provenance, provenance
 from yeti_db.ingest.report import Report
-from yeti_db.methods.activity import measure
-from yeti_db.methods.arrays import Array
-from yeti_db.networks.names import Network, check_name, claim_name, find_network, network_genes, replaced_id
+from yeti_db.naming import check_name
+from yeti_db.networks.names import Network, claim_name, find_network, network_genes, replaced_id
 from yeti_db.networks.scoring import load_scorer
 from yeti_db.networks.stored import Keep, add_network, save_edges, sweep_network
 from yeti_db.networks.tailoring import Tailor, Tailoring, save_tailoring

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError
-from yeti_db.methods.arrays import Array
 from yeti_db.networks.names import Network
 from yeti_db.networks.neighbors import UNLIMITED, check_cuts, edges_per_gene, genes_of, neighborhood, stored_edges
 from yeti_db.storage.database import Connection

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.shares import context_shares
 from yeti_db.compendium.datasets import renumber
 from yeti_db.compendium.discretize import pair_states
 from yeti_db.errors import InputError
 from yeti_db.knockdown.queries import regulation_parts
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.shares import context_shares
 from yeti_db.networks.names import Network
 from yeti_db.networks.scoring import load_model
 from yeti_db.storage.database import Connection

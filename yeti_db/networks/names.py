@@ -1,11 +1,10 @@
 """What a NETWORK name means: an analysis, `generic`, or `source:CONTEXT`."""
 
-import difflib
-import re
 from dataclasses import dataclass
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError, StaleError
-from yeti_db.methods.arrays import Array
+from yeti_db.naming import suggestion
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, column, delete_owned, next_id, scalar
@@ -55,14 +54,6 @@ def method_suffix(method: str) -> str:
     return f"@{method}" * (method != "paper")
 
 
-def check_name(name: str) -> None:
-    """For the name of a new network."""
-    if not name.strip() or len(name) > 200 or re.search(r"[\x00-\x1f\x7f]", name):
-        raise InputError("A name needs 1 to 200 characters, with no tabs or line breaks.")
-    if re.fullmatch(r"generic(@.*)?|source:.*", name, re.IGNORECASE):
-        raise InputError(f"The name {name!r} is kept for the built networks. Choose another.")
-
-
 def replaced_id(con: Connection, name: str, kind: str) -> int | None:
     """The network that a new one of this name and kind would replace."""
     if scalar(con, "SELECT kind FROM stored_network WHERE name = ?", name) not in (None, kind):
@@ -77,11 +68,6 @@ def claim_name(con: Connection, name: str, kind: str) -> int:
         log.info("This replaces the earlier network called %s.", name)
         delete_owned(con, old)
     return next_id(con)
-
-
-def suggestion(name: str, known: list[str]) -> str:
-    close = [k for k in known if name.lower() in k.lower()][:4] or difflib.get_close_matches(name, known, 4)
-    return f" Did you mean {', '.join(map(repr, close))}?" if close else ""
 
 
 def _context(con: Connection, text: str) -> tuple[int, str]:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.genes.index import symbols
-from yeti_db.methods.arrays import Array
 from yeti_db.networks.names import Network, network_genes
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection

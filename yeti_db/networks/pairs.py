@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from yeti_db.genes.index import GeneIndex, symbols
-from yeti_db.ingest.lists import read_pairs
-from yeti_db.ingest.table import Source, Table
+from yeti_db.ingest.text.lists import read_pairs
+from yeti_db.ingest.text.table import Source, Table
 from yeti_db.knockdown.queries import directed_weights
 from yeti_db.networks.names import Network
 from yeti_db.networks.scoring import pair_weights

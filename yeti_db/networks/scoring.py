@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.binning import Evidence
+from yeti_db.arrays.kernel import Scorer, listed_weights
+from yeti_db.arrays.own import OwnEvidence
 from yeti_db.compendium.datasets import DATASETS_AT_ONCE, load_evidence, renumber
 from yeti_db.compendium.discretize import pair_states
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.binning import Evidence
-from yeti_db.methods.kernel import Scorer, listed_weights
-from yeti_db.methods.own import OwnEvidence
 from yeti_db.networks.names import Network
 from yeti_db.parallel import ordered_map, spans
 from yeti_db.storage.database import Connection

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.activity import Measured
+from yeti_db.arrays.distance import distance_correlation
+from yeti_db.arrays.selection import Selection, centred_products, select_from_products
 from yeti_db.errors import InputError
-from yeti_db.methods.activity import Measured
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.distance import distance_correlation
-from yeti_db.methods.selection import Selection, centred_products, select_from_products
 from yeti_db.parallel import memory_share, spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from yeti_db.checkpoints import Checkpoint
+from yeti_db.arrays import Array
+from yeti_db.arrays.checkpoints import Checkpoint
+from yeti_db.arrays.kernel import Scorer
+from yeti_db.arrays.sweep import Sweep, sweep
 from yeti_db.errors import InputError
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.kernel import Scorer
-from yeti_db.methods.sweep import Sweep, sweep
 from yeti_db.networks.names import Network
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.activity import HALVES, STABLE, Measured, process_scores, standing_out
+from yeti_db.arrays.cooccurrence import membership
+from yeti_db.arrays.grouping import group_processes
+from yeti_db.arrays.own import OwnEvidence, own_evidence, prominence, reliability
+from yeti_db.arrays.selection import Selection
+from yeti_db.arrays.standard import overlap_pvalues
 from yeti_db.compendium.datasets import context_members
 from yeti_db.errors import InputError
-from yeti_db.methods.activity import HALVES, STABLE, Measured, process_scores, standing_out
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.cooccurrence import membership
-from yeti_db.methods.grouping import group_processes
-from yeti_db.methods.own import OwnEvidence, own_evidence, prominence, reliability
-from yeti_db.methods.selection import Selection
-from yeti_db.methods.standard import overlap_pvalues
 from yeti_db.networks.selection import KnownPairs
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, insert, insert_row, list_column

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from yeti_db.methods.arrays import Array
+from yeti_db.arrays import Array
 from yeti_db.progress import track
 
 _ROOT = "SIM:0000000"

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from yeti_db.methods.arrays import Array
+from yeti_db.arrays import Array
 from yeti_db.simulation.compendium import symbols, write_matrix
 
 

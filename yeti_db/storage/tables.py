@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from yeti_db import queries, schema
-from yeti_db.methods.arrays import Array
+from yeti_db.arrays import Array
 from yeti_db.storage.database import Connection
 
 ROW_GROUP = 122_880

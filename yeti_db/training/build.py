@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from yeti_db.checkpoints import Checkpoint, Clock
+from yeti_db.arrays.checkpoints import Checkpoint, Clock
 from yeti_db.compendium.discretize import discretize
 from yeti_db.errors import InputError
 from yeti_db.networks.stored import drop_outdated

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from yeti_db.checkpoints import Checkpoint
-from yeti_db.compendium.states import state_tables
-from yeti_db.methods.joint import add_joint_counts, bit_rows
+from yeti_db.arrays.checkpoints import Checkpoint
+from yeti_db.arrays.joint import add_joint_counts, bit_rows
 from yeti_db.parallel import memory_share, ordered_map, spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
+from yeti_db.storage.states import state_tables
 from yeti_db.storage.tables import ROW_GROUP, arrays, column, lent, run, scalar
 
 

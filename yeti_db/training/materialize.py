@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from yeti_db.arrays import Array
 from yeti_db.compendium.discretize import discretize
-from yeti_db.compendium.states import drop_parts
 from yeti_db.errors import InputError
-from yeti_db.methods.arrays import Array
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
+from yeti_db.storage.states import drop_parts
 from yeti_db.storage.tables import column, insert, run, scalar
 from yeti_db.training.builds import fresh_build_key
 from yeti_db.training.posteriors import store_source_weights

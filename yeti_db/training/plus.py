@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.special import logit
 
+from yeti_db.arrays import Array
+from yeti_db.arrays.activity import process_scores
+from yeti_db.arrays.logistic import fit_tables
 from yeti_db.compendium.datasets import context_members, stored_expression
-from yeti_db.compendium.states import DERIVED, state_tables
-from yeti_db.ingest.gene_sets import GeneSets, store_sets
-from yeti_db.methods.activity import process_scores
-from yeti_db.methods.arrays import Array
-from yeti_db.methods.logistic import fit_tables
+from yeti_db.ingest.kinds.gene_sets import GeneSets, store_sets
 from yeti_db.parallel import ordered_map
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
+from yeti_db.storage.states import DERIVED, state_tables
 from yeti_db.storage.tables import arrays, column, insert, insert_row, lent, run, scalar
 
 PAIRS = 1_000_000

@@ -7,11 +7,11 @@ join and one addition per context serve about four datasets. Only numbers go int
 import numpy as np
 import pyarrow as pa
 
-from yeti_db.compendium.states import state_tables
-from yeti_db.methods.binning import pack
+from yeti_db.arrays.binning import pack
 from yeti_db.parallel import memory_share, spans, thread_count
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
+from yeti_db.storage.states import state_tables
 from yeti_db.storage.tables import ROW_GROUP, lent, run, scalar
 from yeti_db.training.builds import all_contexts
 

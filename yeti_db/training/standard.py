@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from yeti_db.compendium.states import drop_parts
+from yeti_db.arrays.cooccurrence import membership
+from yeti_db.arrays.standard import labelled_pairs
 from yeti_db.errors import InputError
-from yeti_db.methods.cooccurrence import membership
-from yeti_db.methods.standard import labelled_pairs
 from yeti_db.storage.database import Connection
+from yeti_db.storage.states import drop_parts
 from yeti_db.storage.tables import arrays, column, insert, run, scalar
 
 MAX_CONTEXTS, MAX_PAIRS = 2_000, 100_000_000

@@ -1,28 +1,12 @@
 """Removing a load or a network."""
 
-from yeti_db.compendium.states import DERIVED, drop_dataset
 from yeti_db.errors import InputError, YetiError
-from yeti_db.networks.names import suggestion
+from yeti_db.naming import suggestion
 from yeti_db.progress import log
 from yeti_db.storage.compact import compact
 from yeti_db.storage.database import Connection, Database
+from yeti_db.storage.ownership import unload
 from yeti_db.storage.tables import column, delete_owned, scalar
-
-
-def mark_stale(con: Connection) -> None:
-    con.execute("UPDATE build SET stale = true")
-    if scalar(con, "SELECT count(*) FROM dataset WHERE dataset_id = ?", DERIVED):
-        drop_dataset(con, DERIVED)
-        delete_owned(con, DERIVED)
-
-
-def unload(con: Connection, owner: int) -> None:
-    if scalar(con, "SELECT feeds FROM input WHERE input_id = ?", owner):
-        mark_stale(con)
-    for analysis in column(con, "SELECT network_id FROM stored_network WHERE dataset_id = ?", owner):
-        delete_owned(con, analysis)
-    drop_dataset(con, owner)
-    delete_owned(con, owner)
 
 
 def _delete(con: Connection, name: str, kind: str | None) -> tuple[str, bool]:

@@ -6,21 +6,9 @@ from typing import Any
 import pandas as pd
 
 from yeti_db.errors import InputError
-from yeti_db.networks.names import suggestion
+from yeti_db.naming import suggestion
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import column, run
-
-
-def load_counts(con: Connection, kinds: list[str]) -> pd.DataFrame:
-    outcomes = ", ".join(
-        f"coalesce(sum(n) FILTER (outcome = '{name}'), 0)::BIGINT AS \"{name}\""
-        for name in ("read", "mapped", "merged", "dropped")
-    )
-    return con.execute(
-        f"SELECT name, kind, {outcomes} FROM input JOIN input_count USING (input_id) "
-        "WHERE kind IN (SELECT unnest(?)) GROUP BY input_id, name, kind ORDER BY input_id",
-        [kinds],
-    ).df()
 
 
 def overview(con: Connection) -> pd.DataFrame:

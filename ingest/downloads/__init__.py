@@ -1,0 +1,1 @@
+"""The addresses of public data, and downloading it into the cache."""

@@ -1,0 +1,77 @@
+"""Expression and motif datasets as unit profiles with bin edges, and the folder that lets a failed load resume."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from yeti_db.arrays.activity import Measured, measure
+from yeti_db.arrays.checkpoints import Checkpoint
+from yeti_db.arrays.correlation import edges_in_r, fisher_moments
+from yeti_db.errors import InputError
+from yeti_db.genes.index import GeneIndex
+from yeti_db.ingest.entries import ExpressionEntry, MotifsEntry
+from yeti_db.ingest.formats.matrix import Study
+from yeti_db.ingest.kinds.datasets import add_profiles
+from yeti_db.ingest.kinds.expression import read_expression, store_study
+from yeti_db.ingest.kinds.motifs import read_motif_profiles
+from yeti_db.ingest.report import Report
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import arrays
+
+
+@dataclass
+class Profiles:
+    data: Measured
+    study: Study
+    report: Report
+
+
+def prepare(entry: ExpressionEntry | MotifsEntry, genes: GeneIndex) -> Profiles:
+    data = read_expression(entry, genes) if isinstance(entry, ExpressionEntry) else read_motif_profiles(entry, genes)
+    measured = measure(data.keys, data.values)
+    mean, sd = fisher_moments(measured.profiles)
+    if not sd > 1e-3:
+        raise InputError(f"{entry.name}: all its genes are correlated alike, so it is no evidence on pairs.")
+    data.report.decisions |= {"fisher_mean": mean, "fisher_sd": sd}
+    return Profiles(measured, data.study, data.report)
+
+
+def store(con: Connection, input_id: int, entry: ExpressionEntry | MotifsEntry, prepared: Profiles) -> Report:
+    edges = edges_in_r(prepared.report.decisions["fisher_mean"], prepared.report.decisions["fisher_sd"])
+    add_profiles(con, input_id, entry, prepared.data, edges.tolist())
+    store_study(con, input_id, prepared.study)
+    return prepared.report
+
+
+@dataclass
+class Resume:
+    """Prepared datasets by fingerprint, kept beside the warehouse until their load succeeds."""
+
+    folder: Path
+
+    def save(self, fingerprint: str, prepared: Profiles, genes: GeneIndex) -> None:
+        (ids,) = arrays(genes.con, "SELECT gene_id FROM gene ORDER BY gene_key")  # keys may differ next time
+        report = prepared.report
+        described = [
+            ids[prepared.data.keys].tolist(),
+            asdict(prepared.study),
+            report.read,
+            list(report.counts.items()),
+            report.decisions,
+        ]
+        text = np.frombuffer(json.dumps(described).encode(), np.uint8)
+        Checkpoint(self.folder, f"load-{fingerprint}").save(**vars(prepared.data) | {"keys": text})
+
+    def find(self, fingerprint: str, genes: GeneIndex) -> Profiles | None:
+        if not (saved := Checkpoint(self.folder, f"load-{fingerprint}").load()):
+            return None
+        ids, study, read, counts, decisions = json.loads(saved.pop("keys").tobytes())
+        genes.admit(ids, case_matters=True)
+        report = Report(read, {tuple(key): tuple(value) for key, value in counts}, decisions)
+        return Profiles(Measured(genes.require(ids), **saved), Study(**study), report)
+
+    def clear(self) -> None:
+        for file in self.folder.glob("load-*"):
+            Checkpoint(self.folder, file.stem).clear()

@@ -1,0 +1,1 @@
+"""Finding the gene that each identifier or probe of a file stands for."""

@@ -1,0 +1,1 @@
+"""Files as rows of text cells: unpacking, delimiters, numbers and lists of names."""

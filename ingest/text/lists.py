@@ -1,0 +1,165 @@
+"""Lists of names and of pairs, with or without a header."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from yeti_db.errors import InputError
+from yeti_db.genes.index import GeneIndex
+from yeti_db.ingest.report import listing
+from yeti_db.ingest.text.numerals import is_number
+from yeti_db.ingest.text.table import Row, Source, Table, column_name, filled, trimmed
+from yeti_db.progress import log
+
+_NOUN = (
+    "genes?|proteins?|nodes?|symbols?|names?|ids?|identifiers?|interactors?|source|target|from|to|bait|prey|"
+    "regulator|tf|partner|entrez|ensembl|uniprot|refseq|hgnc|official|probe(?:set)?|features?|terms?|go|code|"
+    "list|first|second|samples?|ref|gid|yorf|uid|row|index|unnamed|time|well|ncbi"
+)
+_HEADING = re.compile(rf"(?:(?:{_NOUN})[\W_]*)+(?:[ab]|\d)?|v\d|x\d?|col(?:umn)?_?\d", re.IGNORECASE)
+_ENDS = [
+    ("a", "b"),
+    ("1", "2"),
+    ("source", "target"),
+    ("from", "to"),
+    ("bait", "prey"),
+    ("regulator", "target"),
+    ("tf", "target"),
+]
+
+
+def is_heading(cell: str) -> bool:
+    """Whether a cell reads like the title of a column of names."""
+    return len(cell) < 60 and bool(_HEADING.fullmatch(column_name(cell)))
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "0", name.strip().upper())
+
+
+def heads(cell: str, below: Iterable[str], genes: GeneIndex | None = None) -> bool:
+    """Whether `cell` is a column's title. `gene1` is not, above `gene2`; nor is a known gene such as ID1."""
+    if not is_heading(cell) or _shape(cell) in map(_shape, below):
+        return False
+    if genes is None or (column_name(cell).isalpha() and column_name(cell) != "tf"):
+        return genes is not None or not re.fullmatch(r"id\d|tf", column_name(cell))
+    return not genes.recognized([cell])
+
+
+def read_names(source: Source) -> list[str]:
+    """Genes or terms: one column of a table, or names separated by commas, semicolons or white space."""
+    table = Table(source)
+    rows = [[cell.strip() for cell in trimmed(cells)] for _, cells in table.rows()]
+    rows = [cells for cells in rows if not cells[0].startswith("#") or any(map(is_heading, cells))]
+    for at, cells in enumerate(rows[:20]):
+        below = rows[at + 1 : at + 50]
+        titled = [i for i, cell in enumerate(cells) if heads(cell, (row[i] for row in below if len(row) > i))]
+        if titled and (table.delimiter != " " or len(cells) == len(titled)):
+            if at:
+                log.info("%s: skipped %d lines above the header.", table, at)
+            names = [row[titled[0]] for row in rows[at + 1 :] if len(row) > titled[0] and row[titled[0]]]
+            break
+    else:
+        tabular = len({len(row) for row in rows}) == 1 < len(rows) and any(
+            all(is_number(row[i]) and not is_number(row[0]) for row in rows[1:]) for i in range(1, len(rows[0]))
+        )
+        names = (
+            [row[0] for row in rows]
+            if tabular
+            else [n for row in rows for cell in row for n in re.split(r"[\s,;]+", cell) if n]
+        )
+    if not names:
+        raise table.error("it lists no names.")
+    return names
+
+
+@dataclass
+class Pairs:
+    """Two columns of names, the line of each row, and the other columns by name (or number, from 1)."""
+
+    error: Callable[..., InputError]
+    source: object
+    first: list[str]
+    second: list[str]
+    lines: list[int]
+    others: dict[str, list[str]]
+    headed: bool
+
+
+def _titles_numbers(cell: str, column: list[str]) -> bool:
+    worded = cell.strip()[:1].isalpha() and cell.strip().lower() not in ("na", "nan")
+    return worded and bool(column) and all(map(is_number, column))
+
+
+def _find_header(start: list[Row], genes: GeneIndex, wanted: list[str]) -> int | None:
+    for at, (_, cells) in enumerate(start[:20]):
+        below = [row for _, row in start[at + 1 :] if len(row) >= len(trimmed(cells))]
+        if wanted and set(wanted) <= set(map(column_name, cells)):
+            return at
+        if filled(cells) < 2 or (start[at + 1 :] and not below):
+            continue
+        columns = [[row[i] for row in below] for i in range(len(trimmed(cells)))]
+        titles = sum(heads(cell, column, genes) for cell, column in zip(cells, columns, strict=False))
+        over_numbers = any(map(_titles_numbers, cells[2:], columns[2:], strict=False))
+        opens_file = at == 0 and filled(cells) >= len(columns) - 1
+        if titles >= 2 or (opens_file and (titles or over_numbers) and not genes.recognized(cells[:2])):
+            return at
+    return None
+
+
+def _gene_columns(header: list[str], rows: list[Row], genes: GeneIndex) -> tuple[int, int]:
+    """Of the columns named like the two ends of an edge, the pair that holds the most known genes."""
+    options = [
+        (i, header.index(twin))
+        for i, name in enumerate(header)
+        for one, other in _ENDS
+        if is_heading(name)
+        and (twin := re.sub(rf"^{one}(?![a-z])|{one}$", other, name, count=1)) != name
+        and twin in header
+    ]
+    skip = int(header[0] in ("", "unnamed:_0") and len(header) > 2)  # row numbers
+
+    def known(option: tuple[int, int]) -> int:
+        return genes.recognized([cells[i] for _, cells in rows for i in option if i < len(cells)])
+
+    return max(options, key=known, default=(skip, skip + 1))
+
+
+def read_pairs(table: Table, genes: GeneIndex, columns: list[str] | None = None) -> Pairs:
+    wanted = [column_name(name) for name in columns or []]
+    rows = table.rows()
+    start = list(islice(rows, 200))
+    at = _find_header(start, genes, wanted)
+    width = Counter(len(trimmed(cells)) for _, cells in start).most_common(1)[0][0] if start else 0
+    if at is None:
+        header = [str(i + 1) for i in range(max(width, 2))]
+        skip = next((i for i, (_, cells) in enumerate(start) if filled(cells) >= 2 and not cells[0].startswith("#")), 0)
+    else:
+        header, skip = [column_name(cell) for cell in trimmed(start[at][1])], at + 1
+        header = [""] * (width == len(header) + 1) + header  # R leaves the row names without a title
+    if above := [cells[0] for _, cells in start[: skip if at is None else at] if not cells[0].startswith("#")]:
+        log.info("%s: skipped the lines above the table: %s.", table, listing(above, 3))
+    if not set(wanted) <= set(header):
+        raise table.error(f"it has no columns {listing(wanted)}; there are: {listing(header, 20)}.")
+    i, j = map(header.index, wanted) if wanted else (0, 1) if at is None else _gene_columns(header, start[skip:], genes)
+
+    rest = [k for k in range(len(header)) if k not in (i, j) and header[k]]
+    rest = [k for n, k in enumerate(rest) if n < 3 or re.search("pubmed|pmid|support|label|score|count", header[k])]
+    pairs = Pairs(table.error, table, [], [], [], {header[k]: [] for k in rest}, at is not None)
+    others = [(k, pairs.others[header[k]]) for k in rest]
+    names: dict[str, str] = {}  # one object for each distinct text
+    for line, cells in chain(start[skip:], rows):
+        if cells[0].startswith("#"):
+            continue
+        if len(cells) <= max(i, j):
+            raise table.error(f"expected two genes, found only {listing(cells)!r}.", line)
+        pairs.first.append(names.setdefault(cells[i], cells[i]))
+        pairs.second.append(names.setdefault(cells[j], cells[j]))
+        pairs.lines.append(line)
+        for k, values in others:
+            values.append(names.setdefault(cells[k], cells[k]) if k < len(cells) else "")
+    if not pairs.lines:
+        raise table.error("it lists no pairs of genes.")
+    return pairs

@@ -1,0 +1,49 @@
+"""Each gene's k best partners, gathered from tiles in any order."""
+
+import numpy as np
+
+from yeti_db.arrays import Array
+from yeti_db.arrays.compiled import compiled
+
+
+@compiled
+def _offer(scores: Array, partners: Array, genes: Array, offered: Array, values: Array) -> None:
+    for k, gene in enumerate(genes):
+        at = last = scores.shape[1]
+        while at and (values[k], -offered[k]) > (scores[gene, at - 1], -partners[gene, at - 1]):
+            if at < last:
+                scores[gene, at], partners[gene, at] = scores[gene, at - 1], partners[gene, at - 1]
+            at -= 1
+        if at < last:
+            scores[gene, at], partners[gene, at] = values[k], offered[k]
+
+
+class Best:
+    """`partners` (-1 where unfilled) and `scores`, genes x k, best first. The lower number wins a tie."""
+
+    def __init__(self, genes: int, k: int) -> None:
+        self.scores = np.full((genes, k), -np.inf)
+        self.partners = np.full((genes, k), -1)
+
+    def floors(self, genes: slice) -> Array:
+        """The score that a new partner of each gene must reach."""
+        return self.scores[genes, -1].copy()
+
+    def offer(self, a: Array, b: Array, scores: Array) -> None:
+        """Consider each pair for both of its genes."""
+        _offer(self.scores, self.partners, a, b, scores)
+        _offer(self.scores, self.partners, b, a, scores)
+
+
+def reaching(tile: Array, rows: slice, columns: slice, floors: tuple[Array, Array]) -> tuple[Array, Array, Array]:
+    """Genes a < b and the score of each cell of `tile` that reaches the floor of either gene."""
+    i, j = np.divmod(np.flatnonzero((tile >= floors[0][:, None]) | (tile >= floors[1])), tile.shape[1])
+    upper = i + rows.start < j + columns.start
+    i, j = i[upper], j[upper]
+    return i + rows.start, j + columns.start, tile[i, j]
+
+
+def upper_tiles(blocks: list[slice], row_blocks: int | None = None) -> list[tuple[slice, slice]]:
+    """The tiles on and above the diagonal, nearest to it first, so that every gene soon has a floor."""
+    rows = blocks[:row_blocks]
+    return [tile for gap in range(len(blocks)) for tile in zip(rows, blocks[gap:], strict=False)]

@@ -1,0 +1,264 @@
+"""The bin of any gene pair in a dataset, for each way that a dataset is stored.
+
+Arrays hold a pair's *state*: its bin plus one, with 0 for a pair that the dataset does not cover.
+Genes are numbered from 0. Several datasets share one byte: each adds `state * radix` to it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from yeti_db.arrays import Array
+from yeti_db.arrays.compiled import compiled, vectorized
+from yeti_db.arrays.correlation import dot_product
+
+Edges = tuple[float, ...]
+_STRIP = 64  # rows of r that are made at once, and binned while they are in cache
+
+
+class Evidence(Protocol):
+    """One dataset. `bins` is its number of bins."""
+
+    bins: int
+
+    def add_pairs(self, a: Array, b: Array, radix: int, out: Array) -> None:
+        """Add the state of each pair (a[k], b[k]), times `radix`, to out[k]."""
+
+    def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
+        """The same for every gene of `rows` against a range of genes; `out` is rows x columns."""
+
+
+@vectorized
+def _correlation_state(r: float, edges: Edges) -> Any:
+    """By choices, as Numba would widen a sum of comparisons to 64 bits."""
+    state = np.int32(1)
+    for k in range(6):
+        state = np.int32(k + 2) if r >= edges[k] else state
+    return state
+
+
+@vectorized
+def _correlation_pairs(profiles: Array, i: Array, j: Array, edges: Edges, radix: int, out: Array) -> None:
+    for k in range(len(i)):
+        if i[k] >= 0 and j[k] >= 0:
+            out[k] += radix * _correlation_state(dot_product(profiles[i[k]], profiles[j[k]]), edges)
+
+
+@vectorized
+def _add_states(scores: Array, lowered: Edges, raised: Edges, scale: Array, out: Array) -> bool:
+    """Add the states by the raised edges, and say whether the lowered ones would give others."""
+    doubt = np.int32(0)
+    for k in range(len(scores)):
+        state = _correlation_state(scores[k], raised)
+        doubt = np.int32(doubt | (state ^ _correlation_state(scores[k], lowered)))
+        out[k] += scale[k] * np.uint8(state)
+    return bool(doubt)
+
+
+@compiled
+def _correlation_tile(
+    profiles: Array, i: Array, j: Array, edges: tuple[Edges, Edges, Edges], radix: int, out: Array
+) -> None:
+    """r in float32 settles a bin, unless it lies between the lowered and the raised copy of an edge."""
+    exact, lowered, raised = edges
+    rows, scale = np.flatnonzero(i >= 0), np.empty(len(j), np.uint8)
+    right, r = np.empty((profiles.shape[1], len(j)), np.float32), np.empty((_STRIP, len(j)), np.float32)
+    for k in range(len(j)):  # absent columns are computed and masked, which beats scattering
+        scale[k] = radix * (j[k] >= 0)
+        for sample in range(len(right)):
+            right[sample, k] = profiles[j[k], sample]
+    for first in range(0, len(rows), _STRIP):
+        strip = rows[first : first + _STRIP]
+        np.dot(profiles[i[strip]], right, r[: len(strip)])
+        for at, row in enumerate(strip):
+            if _add_states(r[at], lowered, raised, scale, out[row]):
+                for k in range(len(j)):
+                    least = _correlation_state(r[at, k], raised)
+                    if least != _correlation_state(r[at, k], lowered):
+                        score = dot_product(profiles[i[row]], profiles[j[k]])
+                        out[row, k] += scale[k] * (_correlation_state(score, exact) - least)
+
+
+@dataclass
+class Correlations:
+    """Unit profiles; `position` is each gene's row, or -1. `edges` are the six bin edges in r."""
+
+    bins: int
+    position: Array
+    profiles: Array
+    edges: Array
+
+    def add_pairs(self, a: Array, b: Array, radix: int, out: Array) -> None:
+        _correlation_pairs(self.profiles, self.position[a], self.position[b], tuple(self.edges), radix, out)
+
+    @cached_property
+    def _bounds(self) -> tuple[Edges, Edges, Edges]:
+        error = (self.profiles.shape[1] + 4) * 2.0**-24  # the most that float32 moves a product of unit rows
+        lowered, raised = (tuple((self.edges + shift).astype(np.float32)) for shift in (-error, error))
+        return tuple(self.edges), lowered, raised
+
+    def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
+        if len(self.profiles):
+            _correlation_tile(self.profiles, self.position[rows], self.position[columns], self._bounds, radix, out)
+
+
+@compiled
+def _listed_pairs(
+    starts: Array, partners: Array, states: Array, default: Array, a: Array, b: Array, radix: int, out: Array
+) -> None:
+    for k in range(len(a)):
+        first, last = starts[a[k]], starts[a[k] + 1]
+        at = first + np.searchsorted(partners[first:last], b[k])
+        listed = at < last and partners[at] == b[k]
+        out[k] += radix * (states[at] if listed else min(default[a[k]], default[b[k]]))
+
+
+@compiled
+def _listed_tile(
+    starts: Array, partners: Array, states: Array, default: Array, rows: Array, start: int, radix: int, out: Array
+) -> None:
+    row = np.empty(out.shape[1], np.uint8)
+    defaults = default[start : start + len(row)]
+    for i, gene in enumerate(rows):
+        own, target = default[gene], out[i]
+        for j in range(len(row)):
+            row[j] = min(own, defaults[j])
+        first, last = starts[gene], starts[gene + 1]
+        for at in range(first + np.searchsorted(partners[first:last], start), last):
+            if partners[at] >= start + len(row):
+                break
+            row[partners[at] - start] = states[at]
+        for j in range(len(row)):
+            target[j] += np.uint8(radix) * row[j]
+
+
+@dataclass
+class ListedPairs:
+    """A symmetric sparse matrix of states. An unlisted pair gets the smaller `default` of its two genes."""
+
+    bins: int
+    states: sparse.csr_array
+    default: Array
+
+    def add_pairs(self, a: Array, b: Array, radix: int, out: Array) -> None:
+        m = self.states
+        _listed_pairs(m.indptr, m.indices, m.data, self.default, a, b, radix, out)
+
+    def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
+        m = self.states
+        _listed_tile(m.indptr, m.indices, m.data, self.default, rows, columns.start, radix, out)
+
+
+@compiled
+def _score_state(score: float, edges: Array) -> int:
+    state = 1
+    for edge in edges:
+        state += score >= edge
+    return state
+
+
+@compiled
+def _set_pairs(
+    starts: Array, sets: Array, weights: Array, edges: Array, a: Array, b: Array, radix: int, out: Array
+) -> None:
+    held = np.zeros(len(weights))  # the weights of the sets that hold the current first gene
+    current = 0
+    for k in range(len(a)):
+        if k == 0 or a[k] != current:
+            held[sets[starts[current] : starts[current + 1]]] = 0
+            current = a[k]
+            for s in sets[starts[current] : starts[current + 1]]:
+                held[s] = weights[s]
+        if starts[current] < starts[current + 1] and starts[b[k]] < starts[b[k] + 1]:
+            score = 0.0
+            for at in range(starts[b[k]], starts[b[k] + 1]):
+                score += held[sets[at]]
+            out[k] += radix * _score_state(score, edges)
+
+
+@compiled
+def _set_tile(
+    by_gene: tuple[Array, Array],
+    by_set: tuple[Array, Array],
+    weights: Array,
+    edges: Array,
+    rows: Array,
+    start: int,
+    radix: int,
+    out: Array,
+) -> None:
+    (starts, sets), (set_starts, members) = by_gene, by_set
+    width = out.shape[1]
+    scale = np.empty(width, np.uint8)
+    for j in range(width):
+        scale[j] = radix * (starts[start + j] < starts[start + j + 1])
+    scores, states = np.empty(width), np.empty(width, np.uint8)
+    for i, gene in enumerate(rows):
+        if starts[gene] == starts[gene + 1]:
+            continue
+        scores[:] = 0
+        for s in sets[starts[gene] : starts[gene + 1]]:
+            first, last = set_starts[s], set_starts[s + 1]
+            for at in range(first + np.searchsorted(members[first:last], start), last):
+                if members[at] >= start + width:
+                    break
+                scores[members[at] - start] += weights[s]
+        states[:] = 1
+        for edge in edges:
+            for j in range(width):
+                states[j] += scores[j] >= edge
+        target = out[i]
+        for j in range(width):
+            target[j] += scale[j] * states[j]
+
+
+class Cooccurrence:
+    """Gene sets (sets x genes), their weights, and the bin edges of the summed weight."""
+
+    def __init__(self, members: sparse.csr_array, weights: Array, edges: Array) -> None:
+        by_gene = members.T.tocsr()
+        self.bins = len(edges) + 1
+        self.by_gene = (by_gene.indptr, by_gene.indices)
+        self.by_set = (members.indptr, members.indices)
+        self.weights, self.edges = weights, edges
+
+    def add_pairs(self, a: Array, b: Array, radix: int, out: Array) -> None:
+        _set_pairs(*self.by_gene, self.weights, self.edges, a, b, radix, out)
+
+    def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
+        _set_tile(self.by_gene, self.by_set, self.weights, self.edges, rows, columns.start, radix, out)
+
+
+@dataclass
+class Triangle:
+    """A state for every pair: that of positions i < j is `states[row_start[i] + j - i - 1]`."""
+
+    bins: int
+    position: Array
+    row_start: Array
+    states: Array
+
+    def add_pairs(self, a: Array, b: Array, radix: int, out: Array) -> None:
+        i, j = np.minimum(self.position[a], self.position[b]), np.maximum(self.position[a], self.position[b])
+        covered = (i >= 0) & (i < j)
+        i, j = i[covered], j[covered]
+        out[covered] += self.states[self.row_start[i] + j - i - 1] * np.uint8(radix)
+
+    def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
+        self.add_pairs(rows[:, None], np.arange(columns.start, columns.stop), radix, out)
+
+
+def pack(bins: list[int], capacity: int) -> list[list[tuple[int, int]]]:
+    """Group consecutive datasets into codes of at most `capacity` values: (dataset, radix) for each."""
+    groups: list[list[tuple[int, int]]] = []
+    radix = capacity
+    for dataset, count in enumerate(bins):
+        if radix * (count + 1) > capacity:
+            groups.append([])
+            radix = 1
+        groups[-1].append((dataset, radix))
+        radix *= count + 1
+    return groups

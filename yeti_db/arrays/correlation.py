@@ -1,0 +1,105 @@
+"""Profiles whose dot product is Pearson's r, and the bin edges of standardized Fisher z."""
+
+import numpy as np
+
+from yeti_db.arrays import Array
+from yeti_db.arrays.compiled import vectorized
+from yeti_db.parallel import spans, spread
+
+Z_EDGES = np.array([-1.5, -0.5, 0.5, 1.5, 2.5, 3.5])
+MAX_R = 0.9999
+"""|r| is clamped here, so that identical genes have a finite Fisher z."""
+_GRID, _JOBS = 2.0**24, 32
+
+
+def on_grid(profiles: Array) -> Array:
+    """Rows of length up to 1, rounded to multiples of 2^-24 (float32).
+
+    On that grid every partial sum of a dot product is exact in float64. So SQL and the kernels get
+    the very same r, in any order and on any machine, wherever a bin depends on it.
+    """
+    return np.asarray(np.rint(profiles * _GRID) / _GRID, dtype=np.float32)
+
+
+def unit_profiles(values: Array) -> Array:
+    """Each row centred and scaled to length 1."""
+    centred = values - values.mean(axis=1, keepdims=True)
+    centred /= np.abs(centred).max(axis=1, keepdims=True)
+    return on_grid(centred / np.linalg.norm(centred, axis=1, keepdims=True))
+
+
+@vectorized
+def dot_product(x: Array, y: Array) -> float:
+    total = 0.0
+    for sample in range(len(x)):
+        total += np.float64(x[sample]) * np.float64(y[sample])
+    return total
+
+
+@vectorized
+def dot_products(profiles: Array, i: Array, j: Array) -> Array:
+    out = np.empty(len(i))
+    for k in range(len(i)):
+        out[k] = dot_product(profiles[i[k]], profiles[j[k]])
+    return out
+
+
+@vectorized
+def _fisher_sums(r: Array) -> tuple[float, float]:
+    """Sums of f = atanh(r) and f^2, with a series for the logarithm because libm's does not vectorize."""
+    one, top = np.float32(1), np.float32(MAX_R)
+    total = squares = np.float32(0)
+    for k in range(r.size):
+        x = min(max(r[k], -top), top)
+        ratio = np.float32((one + x) / (one - x))
+        bits = ratio.view(np.int32)
+        exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)  # ratio = m 2^exponent, m near 1
+        m = np.int32(bits - (exponent << 23)).view(np.float32)
+        s = (m - one) / (m + one)
+        q = s * s
+        series = np.float32(1 / 3) + q * (np.float32(1 / 5) + q * (np.float32(1 / 7) + q * np.float32(1 / 9)))
+        f = np.float32(exponent) * np.float32(0.34657359027997264) + s + s * q * series
+        total += f
+        squares += f * f
+    return float(total), float(squares)
+
+
+@vectorized
+def _tile_sums(r: Array, diagonal: int) -> tuple[float, float]:
+    total = squares = 0.0
+    for i in range(r.shape[0]):
+        row_total, row_squares = _fisher_sums(r[i, max(0, i + diagonal) :])
+        total += row_total
+        squares += row_squares
+    return total, squares
+
+
+def standardize(total: float, squares: float, n: float) -> tuple[float, float]:
+    """Mean and SD of n scores from their sums, with Sleipnir's SD: sqrt(squares / (n - 1) - mean^2)."""
+    mean = total / n
+    return mean, float(np.sqrt(max(squares / max(n - 1, 1) - mean**2, 0)))
+
+
+def _strip_sums(profiles: Array, rows: slice) -> Array:
+    tiles = spans(len(profiles), 1024, rows.start)
+    sums = [_tile_sums(profiles[rows] @ profiles[t].T, rows.start - t.start + 1) for t in tiles]
+    return np.asarray(np.sum(sums, axis=0))
+
+
+def _strips_sums(profiles: Array, strips: list[slice]) -> Array:
+    return np.array([_strip_sums(profiles, rows) for rows in strips])
+
+
+def fisher_moments(profiles: Array) -> tuple[float, float]:
+    """Mean and SD of Fisher z over all pairs of rows, tile by tile."""
+    genes = len(profiles)
+    strips = spans(genes, 192)
+    jobs = [strips[first::_JOBS] for first in range(min(_JOBS, len(strips)))]
+    total, squares = np.concatenate(list(spread(_strips_sums, profiles, jobs))).sum(axis=0)
+    return standardize(float(total), float(squares), genes * (genes - 1) / 2)
+
+
+def edges_in_r(mean: float, sd: float) -> Array:
+    """The paper's edges in z as edges in r, so that binning needs no arctanh. ±2 is out of reach."""
+    fisher = mean + sd * Z_EDGES
+    return np.asarray(np.where(np.abs(fisher) > np.arctanh(MAX_R), 2 * np.sign(fisher), np.tanh(fisher)))

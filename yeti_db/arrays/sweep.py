@@ -1,0 +1,80 @@
+"""A pass over every gene pair that keeps the strong edges and each gene's best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from yeti_db.arrays import Array
+from yeti_db.arrays.best import Best, reaching, upper_tiles
+from yeti_db.arrays.checkpoints import Checkpoint
+from yeti_db.arrays.kernel import Scorer
+from yeti_db.parallel import spans, spread
+from yeti_db.progress import track
+
+_TILE = 384
+Edges = tuple[Array, Array, Array]
+
+
+@dataclass
+class Sweep:
+    """Edges with a < b, in order. Every edge of weight `complete_from` or more is among them."""
+
+    a: Array
+    b: Array
+    weight: Array
+    complete_from: float
+
+
+def _strongest(found: list[Edges], cut: float, most: int) -> tuple[Edges, float]:
+    a, b, weight = (np.concatenate(column) for column in zip(*found, strict=True))
+    if len(weight) > most:
+        cut = max(cut, float(np.nextafter(np.partition(weight, -most - 1)[-most - 1], 2)))
+    keep = weight >= cut
+    return (a[keep], b[keep], weight[keep]), cut
+
+
+def _tile_edges(scorer: Scorer, job: tuple[slice, slice, tuple[Array, Array]]) -> Edges:
+    rows, columns, least = job
+    return reaching(scorer.tile(np.arange(rows.start, rows.stop), columns, least), rows, columns, least)
+
+
+def sweep(
+    scorer: Scorer, genes: int, min_weight: float, per_gene: int, most: int, checkpoint: Checkpoint | None = None
+) -> Sweep:
+    """Keep edges from `min_weight` up, raising that cut if there are over `most`, and `per_gene` for each."""
+    best, cut, size, done, held = Best(genes, per_gene), min_weight, _TILE, 0, 0
+    strong: list[Edges] = []
+    if checkpoint and (saved := checkpoint.resume()):
+        best.scores, best.partners, strong = (
+            saved["scores"],
+            saved["partners"],
+            [(saved["a"], saved["b"], saved["weight"])],
+        )
+        cut, size, done = (saved[name].item() for name in ("cut", "size", "done"))
+
+    def floors(block: slice) -> Array:
+        return np.clip(best.floors(block), 0, cut)
+
+    tiles = upper_tiles(spans(genes, size))[done:]
+    jobs = ((rows, columns, (floors(rows), floors(columns))) for rows, columns in tiles)
+    for a, b, weight in track(spread(_tile_edges, scorer, jobs), "Scoring all gene pairs", len(tiles)):
+        best.offer(a, b, weight)
+        keep = weight >= cut
+        strong.append((a[keep], b[keep], weight[keep]))
+        done, held = done + 1, held + len(strong[-1][0])
+        if (due := checkpoint and checkpoint.due()) or held > 2 * most:
+            (a, b, weight), cut = _strongest(strong, cut, most)
+            strong, held = [(a, b, weight)], len(a)
+            if checkpoint and due:
+                checkpoint.save(
+                    a=a, b=b, weight=weight, cut=cut, size=size, done=done, scores=best.scores, partners=best.partners
+                )
+    if checkpoint:
+        checkpoint.clear()
+
+    (a, b, weight), cut = _strongest(strong, cut, most)
+    gene, rank = np.nonzero(best.partners >= 0)
+    partner = best.partners[gene, rank]
+    a, b = np.append(a, np.minimum(gene, partner)), np.append(b, np.maximum(gene, partner))
+    _, first = np.unique(a * genes + b, return_index=True)
+    return Sweep(a[first], b[first], np.append(weight, best.scores[gene, rank])[first], cut)
