@@ -19,7 +19,7 @@ def test_the_joint_fit_is_ridge_logistic_regression(seed):
     states = random.integers(4, size=(3000, 5)).astype(np.uint8)
     labels = (random.random(3000) < expit(table_sums(states, random.normal(size=(5, 4))) - 1)).astype(float)
     table, intercept = fit_tables(states, labels, np.zeros((5, 4)), 7.0, 500)
-    peer = LogisticRegression(C=1 / 7, tol=1e-9).fit(np.eye(4)[states].reshape(3000, -1), labels)
+    peer = LogisticRegression(alpha=7, tol=1e-9).fit(np.eye(4)[states].reshape(3000, -1), labels)
     np.testing.assert_allclose([*table.ravel(), intercept], [*peer.coef_[0], *peer.intercept_], atol=0.01)
     np.testing.assert_allclose(fit_tables(states, labels, table + 1, 1e9, 50)[0], table + 1, atol=1e-4)
 

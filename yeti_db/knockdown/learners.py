@@ -22,12 +22,12 @@ FOLDS, MOST_PAIRS = 10, 1_000
 
 
 def logistic() -> Any:
-    """The penalty is slight: it only keeps a feature that separates the classes finite."""
-    return LogisticRegression(C=10, solver="newton-cholesky")
+    """Make a logistic regression whose slight penalty only keeps the weight of a separating feature finite."""
+    return LogisticRegression(alpha=0.1, solver="newton-cholesky")
 
 
 def _auroc(learner: Any, x: Array, y: Array, folds: Any) -> float:
-    """Of the held-out scores of all folds together."""
+    """Return the AUROC of the held-out scores of all folds together."""
     scores = np.empty(len(y))
     for train, test in folds:
         if len(set(y[train])) < 2:
