@@ -1,9 +1,14 @@
+import os
 import shutil
 
 import pytest
 from support import PLATES, SMALL, shared
 
 from yeti_db import Warehouse
+from yeti_db.folders import kernel_folder
+
+# Each test has its own download cache, but all tests and their child processes share the compiled kernels.
+os.environ["NUMBA_CACHE_DIR"] = str(kernel_folder())
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,8 @@
 """How kernels are compiled, and the machine operations that Numba does not expose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, cast
 
 import numba
@@ -8,28 +10,44 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from yeti_db.folders import kernel_folder
+
 LANES = 32
 """Contexts that `add_rows` adds at once."""
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
+@contextmanager
+def _own_cache_folder() -> Iterator[None]:
+    """Let Numba cache only in `kernel_folder`, never beside the source, and then restore the user's own settings."""
+    config = numba.config
+    settings = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(kernel_folder()), "UserProvidedCacheLocator"
+    try:
+        yield
+    finally:
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = settings
+
+
 def compiled[F: Callable[..., Any]](function: F, fastmath: set[str] | bool = False) -> F:
-    """Compile to cached machine code that releases the GIL.
+    """Compile to machine code that releases the GIL, and is cached if the cache folder can be written.
 
     Kernels are always inlined into their callers. Otherwise a fresh run calls the callee's own code, and a
     later run the copy in the caller's cache, which was optimized once more and so rounds its sums otherwise.
     """
-    options = {"cache": True, "nogil": True, "forceinline": True, "error_model": "numpy", "fastmath": fastmath}
-    return cast(F, numba.njit(**options)(function))
+    jit = partial(numba.njit, function, nogil=True, forceinline=True, error_model="numpy", fastmath=fastmath)
+    with _own_cache_folder(), suppress(RuntimeError):  # Numba's error for a folder that cannot be written
+        return cast(F, jit(cache=True))
+    return cast(F, jit(cache=False))
 
 
 def vectorized[F: Callable[..., Any]](function: F) -> F:
-    """As `compiled`, and let sums be reordered into SIMD lanes. Inputs must be finite."""
+    """Compile as `compiled` does, and let sums be reordered into SIMD lanes. Inputs must be finite."""
     return compiled(function, {"reassoc", "contract", "nsz", "nnan", "ninf"})
 
 
 def _popcount(_typing: Any, word: Any) -> Any:
-    """The number of set bits."""
+    """Count the bits that are set in a word."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
@@ -38,7 +56,7 @@ def _popcount(_typing: Any, word: Any) -> Any:
 
 
 def _lanes(builder: Any, array: Any, position: Any) -> Any:
-    """A pointer to `array.flat[position:position + LANES]`."""
+    """Return a pointer to `array.flat[position:position + LANES]`."""
     return builder.bitcast(builder.gep(array.data, [position]), _VECTOR.as_pointer())
 
 
@@ -70,7 +88,7 @@ def _add_rows(
 
 
 def _count_from(_typing: Any, values: Any, at: Any, bound: Any) -> Any:
-    """How many of `values.flat[at:at + LANES]` are at least `bound`. Numba leaves so short a loop scalar."""
+    """Count how many of `values.flat[at:at + LANES]` are at least `bound`. Numba leaves so short a loop scalar."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
