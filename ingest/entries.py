@@ -40,6 +40,8 @@ class Entry(BaseModel):
 
     name: str | None = None
     sha256: Annotated[str | None, AnyCase] = Field(default=None, pattern="^[0-9a-f]{64}$")
+    optional: bool = Field(default=False, exclude=True)
+    """In a manifest: if this cannot be loaded, leave it out and load the rest. It is no part of the fingerprint."""
 
     @property
     def feeds(self) -> str | None:
