@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 import duckdb
-import igraph
 import networkx as nx
 import pandas as pd
 import pytest
@@ -45,7 +44,6 @@ def test_bounds_and_genes_choose_as_neighbors_does(built):
     expected = by_pair(built.neighbors("mine", ["SIM00001", "SIM00009"], 0.01, among=True))
     built.export("mine", "some.graphml", ["SIM00001", "SIM00009"], 0.01)
     assert READERS["graphml"]("some.graphml") == expected
-    assert igraph.Graph.Read_GraphML("some.graphml").ecount() == len(expected)
     assert of_graph(built.to_networkx("mine", ["SIM00001", "SIM00009"], 0.01)) == expected
     matrix, genes = built.to_sparse("mine", ["SIM00001", "SIM00009"], 0.01)
     assert (matrix != matrix.T).nnz == 0

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import stats
 
 from yeti_db.arrays import Array
+from yeti_db.arrays.communities import adjacency, communities
 from yeti_db.errors import InputError
-from yeti_db.explore.layout import seeded_graph
 from yeti_db.genes.index import symbols
 from yeti_db.networks.edges import select_edges
 from yeti_db.networks.names import Network
@@ -58,13 +58,10 @@ def find_modules(
     genes = np.union1d(edges.gene_a, edges.gene_b)
     if keys is not None and len(alone := np.setdiff1d(keys, genes)):
         log.info("%d genes have no edge to the others, and are in no module.", len(alone))
-    with seeded_graph(edges, genes) as graph:
-        found = graph.community_leiden(
-            "modularity", "weight", resolution or max(1, len(genes) ** 0.5 / 15), n_iterations=5
-        )
-        strength = graph.strength(weights="weight")
-    by_size = np.argsort(np.argsort(-np.array(found.sizes()), kind="stable")) + 1
-    members = pd.DataFrame({"module": by_size[found.membership], "gene": symbols(con)[genes], "strength": strength})
+    ends = np.searchsorted(genes, edges[["gene_a", "gene_b"]].to_numpy())
+    graph = adjacency(ends, edges.weight.to_numpy(), len(genes))
+    module = communities(graph, resolution or max(1, len(genes) ** 0.5 / 15)) + 1
+    members = pd.DataFrame({"module": module, "gene": symbols(con)[genes], "strength": graph.sum(axis=1)})
     members = members.assign(gene_key=genes).sort_values(["module", "strength"], ascending=[True, False])
     enrichment = _enrichment(con, members, genes_of(con, network))
     modules = members.groupby("module").gene.agg(genes="size", best_linked=lambda some: ", ".join(some[:6]))
