@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from yeti_db.errors import YetiError
-from yeti_db.parallel import alone, in_order, serial_blas
+from yeti_db.parallel import in_order, run_on_one_thread, serial_blas
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 600
 
@@ -20,7 +20,7 @@ class _Shared:
 
 def _run(work: Callable[[Any, Any], Any], shared: _Shared, job: Any) -> Any:
     serial_blas()  # never undone: the worker's other threads rely on it
-    return alone(work, shared.value, job)
+    return run_on_one_thread(work, shared.value, job)
 
 
 def cluster_map(address: str, work: Callable[[Any, Any], Any], shared: Any, jobs: Iterable[Any]) -> Iterator[Any]:

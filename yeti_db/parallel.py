@@ -93,7 +93,7 @@ def in_order[T](submit: Callable[[T], Any], jobs: Iterable[T], ahead: int) -> It
         yield pending.popleft().result()
 
 
-def alone[R](work: Callable[..., R], *arguments: Any) -> R:
+def run_on_one_thread[R](work: Callable[..., R], *arguments: Any) -> R:
     """Run one job among others, so without threads of its own."""
     token = _resources.set(Resources(1))
     try:
@@ -110,7 +110,7 @@ def ordered_map[T, R](work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
             yield from map(work, jobs)
         return
     with serial_blas(), ThreadPoolExecutor(workers) as pool:
-        yield from in_order(partial(pool.submit, alone, work), jobs, 2 * workers)
+        yield from in_order(partial(pool.submit, run_on_one_thread, work), jobs, 2 * workers)
 
 
 def spread[S, T, R](work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:

@@ -132,9 +132,9 @@ class Warehouse(Exploring):
         """
         from yeti_db.ingest.loading.load import expression_entries
         from yeti_db.networks.analysis import analyze
-        from yeti_db.networks.stored import Keep
+        from yeti_db.networks.stored import EdgeLimits
 
-        keep = Keep(min_weight) if edges else None
+        keep = EdgeLimits(min_weight) if edges else None
         entry, *more = expression_entries((expression,), options | {"name": name})
         if more:
             paths = ", ".join(str(one.path) for one in [entry, *more][:8])
@@ -154,10 +154,10 @@ class Warehouse(Exploring):
     ) -> pd.DataFrame:
         """Score all pairs of a network and keep its strong edges, for the `edge` view and quick queries."""
         from yeti_db.networks.analysis import store
-        from yeti_db.networks.stored import Keep
+        from yeti_db.networks.stored import EdgeLimits
 
         with self._session.working() as db:
-            name = store(db, network, method, Keep(min_weight, per_gene, max_edges))
+            name = store(db, network, method, EdgeLimits(min_weight, per_gene, max_edges))
         status = self.status()
         return status[(status.name == name) & (status.state == "fresh")].reset_index(drop=True)
 

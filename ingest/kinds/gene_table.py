@@ -11,7 +11,7 @@ from yeti_db.ingest.entries import GenesEntry
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.text.table import Table, column_name, filled
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import lent, run, scalar
+from yeti_db.storage.tables import run, scalar, visible_as_table
 
 _COLUMNS = {
     "geneid": "gene_id",
@@ -82,7 +82,7 @@ def _load_id_map(con: Connection, path: str, known: set[str], report: Report) ->
     report.read += len(pairs) - header
     report.drop("ID map: GeneID not in the gene table", pairs[header:][~hits[header:, side], side].tolist())
     pairs = pairs[hits[:, side]]
-    with lent(con, "id_map", {"name": pairs[:, 1 - side], "gene_id": pairs[:, side]}):
+    with visible_as_table(con, "id_map", {"name": pairs[:, 1 - side], "gene_id": pairs[:, side]}):
         con.execute(
             "INSERT INTO gene_name SELECT DISTINCT upper(short), short, gene_key, 3 FROM gene JOIN ("
             r"SELECT gene_id, regexp_replace(name, '^(ENS[A-Z]*\d{11}|[NX][MRP]_\d+)\.\d+$', '\1') AS short FROM id_map"
@@ -104,7 +104,7 @@ def load_genes(con: Connection, _input_id: int, entry: GenesEntry, genes: GeneIn
             raise InputError(f"This warehouse holds data of taxon {genes.taxon}. Use a new one for another species.")
     else:
         con.execute("DELETE FROM gene")
-    with lent(con, "records", {str(name): cells.to_numpy() for name, cells in records.items()}):
+    with visible_as_table(con, "records", {str(name): cells.to_numpy() for name, cells in records.items()}):
         con.execute("""
             CREATE TEMP TABLE renewed AS
             SELECT coalesce(gene_key, (SELECT count(*) FROM gene) - 1 + row_number() OVER (

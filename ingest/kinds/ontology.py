@@ -18,7 +18,7 @@ from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.text.files import InputFile
 from yeti_db.ingest.text.table import Table, filled
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, insert, lent, run
+from yeti_db.storage.tables import arrays, insert, run, visible_as_table
 
 _TERM = re.compile(r"([A-Za-z]+)[:_](\d{4,})")
 _LARGEST_CONTEXT, _MOST_CONTEXTS, _REDUNDANT = 200, 400, 0.5
@@ -183,8 +183,8 @@ def _store_terms(
     report.merge("repeated annotation", [], repeated)
     edges = [(term, parent) for term, listed in ontology.parents if (parent := ontology.current(listed))]
     with (
-        lent(con, "direct", {"term": terms, "gene_key": keys}),
-        lent(
+        visible_as_table(con, "direct", {"term": terms, "gene_key": keys}),
+        visible_as_table(
             con, "parents", {"term": ["", *(edge[0] for edge in edges)], "parent": ["", *(edge[1] for edge in edges)]}
         ),
     ):

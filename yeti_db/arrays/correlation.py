@@ -4,7 +4,7 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.compiled import vectorized
-from yeti_db.parallel import spans, spread
+from yeti_db.parallel import distributed_map, spans
 
 Z_EDGES = np.array([-1.5, -0.5, 0.5, 1.5, 2.5, 3.5])
 MAX_R = 0.9999
@@ -95,7 +95,7 @@ def fisher_moments(profiles: Array) -> tuple[float, float]:
     genes = len(profiles)
     strips = spans(genes, 192)
     jobs = [strips[first::_JOBS] for first in range(min(_JOBS, len(strips)))]
-    total, squares = np.concatenate(list(spread(_strips_sums, profiles, jobs))).sum(axis=0)
+    total, squares = np.concatenate(list(distributed_map(_strips_sums, profiles, jobs))).sum(axis=0)
     return standardize(float(total), float(squares), genes * (genes - 1) / 2)
 
 

@@ -8,7 +8,7 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.best import Best, reaching, upper_tiles
 from yeti_db.arrays.checkpoints import Checkpoint
 from yeti_db.arrays.kernel import Scorer
-from yeti_db.parallel import spans, spread
+from yeti_db.parallel import distributed_map, spans
 from yeti_db.progress import track
 
 _TILE = 384
@@ -57,7 +57,7 @@ def sweep(
 
     tiles = upper_tiles(spans(genes, size))[done:]
     jobs = ((rows, columns, (floors(rows), floors(columns))) for rows, columns in tiles)
-    for a, b, weight in track(spread(_tile_edges, scorer, jobs), "Scoring all gene pairs", len(tiles)):
+    for a, b, weight in track(distributed_map(_tile_edges, scorer, jobs), "Scoring all gene pairs", len(tiles)):
         best.offer(a, b, weight)
         keep = weight >= cut
         strong.append((a[keep], b[keep], weight[keep]))

@@ -15,7 +15,7 @@ from yeti_db.arrays.binning import Cooccurrence, Correlations, Evidence, ListedP
 from yeti_db.arrays.cooccurrence import membership
 from yeti_db.parallel import memory_share, spans
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, arrow, lent, matrix, scalar
+from yeti_db.storage.tables import arrays, arrow, matrix, scalar, visible_as_table
 
 DATASETS_AT_ONCE = 24
 
@@ -137,7 +137,7 @@ def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[
     rows = con.execute("SELECT dataset_id, storage, bins, edges, default_state FROM dataset").fetchall()
     stored = {row[0]: row[1:] for row in rows}
     evidence: list[Evidence] = []
-    with lent(con, "chosen", {"gene_key": keys.astype(np.int32)}):
+    with visible_as_table(con, "chosen", {"gene_key": keys.astype(np.int32)}):
         profiled = sorted(d for d in dataset_ids if stored[d][0] == "profiles")
         profiles: dict[int, tuple[Array, Array]] = {}
         for some in spans(len(profiled), DATASETS_AT_ONCE):

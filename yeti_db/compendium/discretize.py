@@ -7,11 +7,11 @@ import numpy as np
 from yeti_db.arrays import Array
 from yeti_db.arrays.binning import Evidence
 from yeti_db.compendium.datasets import load_evidence, renumber
-from yeti_db.parallel import spans, spread
+from yeti_db.parallel import distributed_map, spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import refresh_view, state_tables
-from yeti_db.storage.tables import ROW_GROUP, arrow, column, insert, lent
+from yeti_db.storage.tables import ROW_GROUP, arrow, column, insert, visible_as_table
 
 _COLUMNS = 48
 _ROWS = 16 * ROW_GROUP
@@ -26,7 +26,7 @@ def _dataset_states(pairs: tuple[Array, Array], dataset: Evidence) -> Array:
 
 def pair_states(evidence: Sequence[Evidence], a: Array, b: Array) -> list[Array]:
     """Each dataset's states of the pairs."""
-    return list(spread(_dataset_states, (a, b), evidence))
+    return list(distributed_map(_dataset_states, (a, b), evidence))
 
 
 def discretize(
@@ -55,7 +55,7 @@ def discretize(
         columns = {"pair": np.arange(rows.start, rows.stop, dtype=np.int32)}
         columns |= {name: pairs[name][rows] for name in pairs.column_names}
         columns |= dict(zip((f"d{d}" for d in batch), pair_states(evidence, a[rows], b[rows]), strict=True))
-        with lent(con, "incoming", columns):
+        with visible_as_table(con, "incoming", columns):
             start = f"INSERT INTO {table}" if rows.start else f"CREATE {'TEMP' * temporary} TABLE {table} AS"
             con.execute(f"{start} FROM incoming")
         if rows.stop == len(a) and not temporary:

@@ -15,7 +15,7 @@ from yeti_db.parallel import ordered_map
 from yeti_db.progress import log, track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import state_tables
-from yeti_db.storage.tables import arrays, column, lent, run
+from yeti_db.storage.tables import arrays, column, run, visible_as_table
 
 TABLES = ("summary", "contexts", "calibration", "curves")
 RESAMPLES, FEWEST_POSITIVES = 200, 10
@@ -31,7 +31,7 @@ def held_out(con: Connection, seed: int) -> Array:
 def _test_pairs(con: Connection, held: Array) -> tuple[Array, Array, Array, dict[int, Array]]:
     """Both genes as positions in `held`, the label, and the states by dataset."""
     states: dict[int, Array] = {}
-    with lent(con, "held", {"gene_key": held}):
+    with visible_as_table(con, "held", {"gene_key": held}):
         for table, datasets in state_tables(con, 0, derived=True).items():
             a, b, label, *found = arrays(
                 con,

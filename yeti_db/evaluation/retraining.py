@@ -16,7 +16,7 @@ from yeti_db.ingest.kinds.datasets import add_profiles
 from yeti_db.networks.scoring import load_tables
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import state_tables
-from yeti_db.storage.tables import column, lent, next_id, scalar
+from yeti_db.storage.tables import column, next_id, scalar, visible_as_table
 from yeti_db.training.build import fit
 from yeti_db.training.builds import all_contexts
 from yeti_db.training.counts import count_states, measure_shared_information
@@ -39,7 +39,7 @@ def _refit(con: Connection, method: str) -> Tables:
 def train_without(con: Connection, genes: Array, methods: list[str]) -> dict[str, Tables]:
     """Each method's tables from the pairs that touch none of `genes`. The connection is of no use afterwards."""
     untouched = "gene_a NOT IN (FROM held) AND gene_b NOT IN (FROM held)"
-    with lent(con, "held", {"gene_key": genes}):
+    with visible_as_table(con, "held", {"gene_key": genes}):
         _hide(con, "stored_pair", keeping=f"part = 0 AND {untouched}")
         for table in state_tables(con, 0, derived=True):
             con.execute(

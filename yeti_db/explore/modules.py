@@ -14,7 +14,7 @@ from yeti_db.networks.neighbors import covered_genes, genes_of, stored_edges
 from yeti_db.networks.scoring import edges_of
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import lent, run
+from yeti_db.storage.tables import run, visible_as_table
 
 TABLES = ("modules", "genes", "enrichment")
 FDR = 0.05
@@ -35,8 +35,8 @@ def _edges(con: Connection, network: Network, keys: Array | None, top: int) -> p
 def _enrichment(con: Connection, members: pd.DataFrame, universe: Array) -> pd.DataFrame:
     """One-sided hypergeometric tests. Benjamini-Hochberg counts every module with every term, overlapping or not."""
     with (
-        lent(con, "member", {"module": members.module, "gene_key": members.gene_key}),
-        lent(con, "universe", {"gene_key": universe}),
+        visible_as_table(con, "member", {"module": members.module, "gene_key": members.gene_key}),
+        visible_as_table(con, "universe", {"gene_key": universe}),
     ):
         found = run(con, "module_overlaps", members="member", universe="universe").df()
     found["pvalue"] = stats.hypergeom.sf(found.overlap - 1, found.annotated, found.term_genes, found.module_genes)

@@ -12,7 +12,7 @@ from yeti_db.arrays import Array
 from yeti_db.errors import InputError, raise_together
 from yeti_db.genes.spellings import NO_NAME, dated_symbols, lookups
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, column, insert, lent, scalar
+from yeti_db.storage.tables import arrays, column, insert, scalar, visible_as_table
 
 MAX_GENES = 100_000
 ALIAS = 4
@@ -63,7 +63,7 @@ class GeneIndex:
 
     def _candidates(self, keys: Iterable[str]) -> dict[str, list[_Candidate]]:
         found = defaultdict(list)
-        with lent(self.con, "wanted", {"lookup": ["", *keys]}):
+        with visible_as_table(self.con, "wanted", {"lookup": ["", *keys]}):
             rows = self.con.execute(
                 "SELECT lookup, rank, name, gene_key, symbol, gene_type, in_scope "
                 "FROM gene_name SEMI JOIN wanted USING (lookup) JOIN gene USING (gene_key)"

@@ -15,7 +15,7 @@ from yeti_db.arrays.screen import MANY_KNOCKDOWNS, screen_log_odds, standardize
 from yeti_db.errors import InputError
 from yeti_db.ingest.report import Report, listing
 from yeti_db.knockdown.experiment import Experiment
-from yeti_db.parallel import ordered_map, serial_blas, spread
+from yeti_db.parallel import distributed_map, ordered_map, serial_blas
 from yeti_db.progress import track
 
 DEFAULT_PRIOR = 0.0005
@@ -43,7 +43,9 @@ def correct_swaps(experiment: Experiment, report: Report) -> tuple[Experiment, d
     (controls,) = np.nonzero(experiment.wells.regulator.to_numpy() < 0)
     whole = [controls[~np.isnan(values[np.ix_(controls, pair)]).any(axis=1)] for pair in experiment.beads]
     cells = [np.ix_(wells, pair) for wells, pair in zip(whole, experiment.beads, strict=True)]
-    fits = track(spread(_fit_pair, None, (experiment.values[some] for some in cells)), "Fitting bead pairs", len(cells))
+    fits = track(
+        distributed_map(_fit_pair, None, (experiment.values[some] for some in cells)), "Fitting bead pairs", len(cells)
+    )
     for wells, pair, fit in zip(whole, experiment.beads, fits, strict=True):
         if fit:
             swapped = wells[fit.swapped > 0.5]

@@ -14,12 +14,12 @@ from yeti_db.networks.names import Network
 from yeti_db.networks.neighbors import stored_edges
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, lent, scalar
+from yeti_db.storage.tables import arrays, scalar, visible_as_table
 
 
 def directed_weights(con: Connection, network: Network, a: Array, b: Array) -> Array:
     """The posterior that each of `a` regulates its `b`; NaN where the experiment cannot say."""
-    with lent(con, "asked", {"gene_a": a, "gene_b": b, "line": np.arange(len(a))}):
+    with visible_as_table(con, "asked", {"gene_a": a, "gene_b": b, "line": np.arange(len(a))}):
         (weights,) = arrays(
             con,
             f"SELECT coalesce(weight, 'NaN') FROM asked LEFT JOIN {stored_edges(con, network)} USING (gene_a, gene_b) "

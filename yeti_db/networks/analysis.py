@@ -14,7 +14,7 @@ from yeti_db.ingest.report import Report
 from yeti_db.naming import check_name
 from yeti_db.networks.names import Network, claim_name, find_network, network_genes, replaced_id
 from yeti_db.networks.scoring import load_scorer
-from yeti_db.networks.stored import Keep, add_network, save_edges, sweep_network
+from yeti_db.networks.stored import EdgeLimits, add_network, save_edges, sweep_network
 from yeti_db.networks.tailoring import Tailor, Tailoring, save_tailoring
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection, Database
@@ -80,7 +80,7 @@ def same_build(con: Connection, method: str, build_key: str) -> None:
         raise StaleError("The warehouse was rebuilt while this ran, so nothing was saved. Run it again.")
 
 
-def analyze(db: Database, entry: ExpressionEntry, method: str, keep: Keep | None) -> None:
+def analyze(db: Database, entry: ExpressionEntry, method: str, keep: EdgeLimits | None) -> None:
     """The file is closed during the sweep, and written in one short transaction. No `keep` stores no edges."""
     with db.reading() as con:
         build_key = fresh_build_key(con, method)
@@ -100,7 +100,7 @@ def _identity(con: Connection, network: Network) -> list[str]:
     return [fresh_build_key(con, network.method), data or network.name]
 
 
-def store(db: Database, name: str, method: str | None, keep: Keep) -> str:
+def store(db: Database, name: str, method: str | None, keep: EdgeLimits) -> str:
     """Sweep a network that exists by name, and keep its edges in place of those that it had."""
     with db.reading() as con:
         network, keys = find_network(con, name, method), network_genes(con)
@@ -123,7 +123,7 @@ def store_generic(db: Database, method: str, wanted: bool | None) -> None:
     if network.network_id or wanted is False:
         return
     if wanted or work <= _QUICK_GENERIC:
-        store(db, "generic", method, Keep())
+        store(db, "generic", method, EdgeLimits())
     else:
         log.info(
             "The generic network is computed on demand. `yeti-db store %s` puts it in the edge view.", network.name

@@ -9,7 +9,7 @@ from yeti_db.errors import InputError
 from yeti_db.networks.names import Network
 from yeti_db.networks.neighbors import UNLIMITED, check_cuts, edges_per_gene, genes_of, neighborhood, stored_edges
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import lent, run
+from yeti_db.storage.tables import run, visible_as_table
 
 MAX_EDGES = 20_000_000
 
@@ -26,14 +26,16 @@ class Part:
 
 def _swept(con: Connection, network: Network, min_weight: float | None, top: int | None) -> tuple[str, float, int]:
     from yeti_db.networks.scoring import load_scorer
-    from yeti_db.networks.stored import Keep, sweep_network
+    from yeti_db.networks.stored import EdgeLimits, sweep_network
 
     keys = genes_of(con, network)
-    keep = Keep(1, top, 1) if top else Keep() if min_weight is None else Keep(min_weight, 1, MAX_EDGES)
+    keep = (
+        EdgeLimits(1, top, 1) if top else EdgeLimits() if min_weight is None else EdgeLimits(min_weight, 1, MAX_EDGES)
+    )
     found = sweep_network(load_scorer(con, network, keys), keys, keep)
     if not top and min_weight is not None and found.complete_from > min_weight:
         raise InputError(f"That is over {MAX_EDGES:,} edges. Give a least weight of {found.complete_from + 5e-4:.3f}.")
-    with lent(con, "swept", {"gene_a": found.a, "gene_b": found.b, "weight": found.weight}) as name:
+    with visible_as_table(con, "swept", {"gene_a": found.a, "gene_b": found.b, "weight": found.weight}) as name:
         run(con, "mark_known", "CREATE OR REPLACE TEMP TABLE stored AS", edges=name)
     return "stored", found.complete_from, keep.per_gene
 

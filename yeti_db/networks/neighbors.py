@@ -9,7 +9,7 @@ from yeti_db.genes.index import symbols
 from yeti_db.networks.names import Network, network_genes
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, lent, run
+from yeti_db.storage.tables import arrays, run, visible_as_table
 
 DEFAULT_TOP, UNLIMITED = 20, 2**31
 MAX_EDGES = 50_000_000
@@ -72,7 +72,7 @@ def _edges(
         raise InputError(f"That could be over {MAX_EDGES:,} edges. Give fewer genes or --top, or use `yeti-db export`.")
     from yeti_db.networks.scoring import edges_of
 
-    with lent(con, "found", edges_of(con, network, keys, partners, min_weight, top)) as name:
+    with visible_as_table(con, "found", edges_of(con, network, keys, partners, min_weight, top)) as name:
         return run(con, "mark_known", edges=name).df()
 
 

@@ -12,12 +12,12 @@ from yeti_db.errors import InputError
 from yeti_db.networks.names import Network
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import column, delete_owned, digest, insert_row, lent, next_id, now, run, scalar
+from yeti_db.storage.tables import column, delete_owned, digest, insert_row, next_id, now, run, scalar, visible_as_table
 from yeti_db.training.builds import fresh_build_key
 
 
 @dataclass(frozen=True)
-class Keep:
+class EdgeLimits:
     """Edges from `min_weight` up, unless that is over `max_edges`, and the best `per_gene` of each gene."""
 
     min_weight: float = 0.1
@@ -29,7 +29,7 @@ class Keep:
             raise InputError("Give a weight from 0 to 1, 1 to 1,000 edges per gene, and 1 to 50,000,000 edges.")
 
 
-def sweep_network(scorer: Scorer, keys: Array, keep: Keep, resume: tuple[Path, list[str]] | None = None) -> Sweep:
+def sweep_network(scorer: Scorer, keys: Array, keep: EdgeLimits, resume: tuple[Path, list[str]] | None = None) -> Sweep:
     """The kept edges, between gene keys. `resume` is a folder for checkpoints, and what identifies the network."""
     checkpoint = Checkpoint(resume[0], digest([resume[1], vars(keep), digest(keys.tolist())])) if resume else None
     found = sweep(scorer, len(keys), keep.min_weight, keep.per_gene, keep.max_edges, checkpoint)
@@ -56,13 +56,13 @@ def add_network(
     )
 
 
-def save_edges(con: Connection, network: Network, edges: Sweep, keep: Keep) -> None:
+def save_edges(con: Connection, network: Network, edges: Sweep, keep: EdgeLimits) -> None:
     """Replace the edges of a network; a generic or source network is recorded if it was not."""
     network_id = network.network_id or next_id(con)
     if not network.network_id:
         add_network(con, network, network_id, {})
     con.execute("DELETE FROM network_edge WHERE network_id = ?", [network_id])
-    with lent(con, "swept", {"gene_a": edges.a, "gene_b": edges.b, "weight": edges.weight}) as name:
+    with visible_as_table(con, "swept", {"gene_a": edges.a, "gene_b": edges.b, "weight": edges.weight}) as name:
         run(con, "mark_known", f"INSERT INTO network_edge SELECT {network_id}, * FROM", edges=name)
     con.execute(
         "UPDATE stored_network SET complete_from = ?, per_gene = ?, parameters = json_merge_patch(parameters, "

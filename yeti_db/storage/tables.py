@@ -47,7 +47,7 @@ def list_column(values: Array) -> pa.Array:
     return pa.LargeListArray.from_arrays(np.arange(len(values) + 1) * values.shape[1], values.ravel())
 
 
-class _Loan:
+class _ReleasableTable:
     """DuckDB holds on to what was registered until its transaction ends. This lets go of the arrays sooner."""
 
     def __init__(self, table: pa.Table) -> None:
@@ -58,19 +58,19 @@ class _Loan:
 
 
 @contextmanager
-def lent(con: Connection, name: str, columns: Mapping[str, Any]) -> Iterator[str]:
+def visible_as_table(con: Connection, name: str, columns: Mapping[str, Any]) -> Iterator[str]:
     """Let SQL read `columns` as the table `name` for a while."""
-    loan = _Loan(pa.table(dict(columns)))
-    con.register(name, loan)
+    releasable = _ReleasableTable(pa.table(dict(columns)))
+    con.register(name, releasable)
     yield name
     con.unregister(name)
-    del loan.table
+    del releasable.table
 
 
 def insert(con: Connection, table: str, columns: Mapping[str, Any], **constants: Any) -> None:
     """Append `columns` by name, with the same `constants` in every row."""
     extra = "".join(f", ${name} AS {name}" for name in constants)
-    with lent(con, "incoming", columns):
+    with visible_as_table(con, "incoming", columns):
         con.execute(f"INSERT INTO {table} BY NAME SELECT *{extra} FROM incoming", constants)
 
 

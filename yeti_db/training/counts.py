@@ -10,7 +10,7 @@ from yeti_db.parallel import memory_share, ordered_map, spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import state_tables
-from yeti_db.storage.tables import ROW_GROUP, arrays, column, lent, run, scalar
+from yeti_db.storage.tables import ROW_GROUP, arrays, column, run, scalar, visible_as_table
 
 
 def count_states(con: Connection, commit: Callable[[], None] = lambda: None) -> None:
@@ -69,7 +69,7 @@ def measure_shared_information(con: Connection, checkpoint: Checkpoint | None = 
             "state": state[i],
             "other_state": state[j],
         }
-        with lent(con, "joint", joint | {"n": np.where(j <= i, counts[i - known, j], 0)}) as name:
+        with visible_as_table(con, "joint", joint | {"n": np.where(j <= i, counts[i - known, j], 0)}) as name:
             run(con, "mutual_information", "INSERT INTO mutual_information", joint=name)
     if checkpoint:
         checkpoint.clear()

@@ -12,7 +12,7 @@ from yeti_db.parallel import ordered_map
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import DERIVED, state_tables
-from yeti_db.storage.tables import arrays, column, insert, insert_row, lent, run, scalar
+from yeti_db.storage.tables import arrays, column, insert, insert_row, run, scalar, visible_as_table
 
 PAIRS = 1_000_000
 """Of each label, at most, that the global table is fitted to by default."""
@@ -46,7 +46,7 @@ def _sample(con: Connection, ids: Array, most: int) -> tuple[Array, Array, Array
     pair, a, b, label = arrays(con, f"SELECT pair, gene_a, gene_b, label FROM {next(iter(tables))} ORDER BY pair")
     rows = np.sort(np.concatenate([_at_most(np.flatnonzero(label == value), most, value) for value in (0, 1)]))
     states = np.empty((len(rows), len(ids)), np.uint8)
-    with lent(con, "sampled", {"pair": pair[rows]}):
+    with visible_as_table(con, "sampled", {"pair": pair[rows]}):
         for table, datasets in track(tables.items(), "Reading training pairs", len(tables)):
             names = ", ".join(f"d{d}" for d in datasets)
             found, *values = arrays(con, f"SELECT pair, {names} FROM {table} SEMI JOIN sampled USING (pair)")

@@ -12,7 +12,7 @@ from yeti_db.parallel import memory_share, spans, thread_count
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import state_tables
-from yeti_db.storage.tables import ROW_GROUP, lent, run, scalar
+from yeti_db.storage.tables import ROW_GROUP, run, scalar, visible_as_table
 from yeti_db.training.builds import all_contexts
 
 _JOINS_PER_STAGE = 12
@@ -100,7 +100,7 @@ def store_source_weights(con: Connection, part: int) -> None:
     so_far = pa.table({"pair": [0]})  # not a temporary table: each replaced one would stay on disk until the commit
     for rows, sql in track(jobs, "Adding up posteriors", len(jobs)):
         bounds = {"start": rows.start, "stop": rows.stop}
-        with lent(con, "so_far", dict(zip(so_far.column_names, so_far.columns, strict=True))):
+        with visible_as_table(con, "so_far", dict(zip(so_far.column_names, so_far.columns, strict=True))):
             if sql is statements[-1]:
                 con.execute(sql, bounds | {"part": part})
             else:
