@@ -113,7 +113,7 @@ def ordered_map[T, R](work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
         yield from in_order(partial(pool.submit, run_on_one_thread, work), jobs, 2 * workers)
 
 
-def spread[S, T, R](work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:
+def distributed_map[S, T, R](work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:
     """As `ordered_map` of `work(shared, job)`, but on the cluster if there is one. Only arrays travel."""
     if address := resources().scheduler:
         from yeti_db.cluster import cluster_map
