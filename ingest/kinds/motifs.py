@@ -1,5 +1,6 @@
 """Transcription-factor evidence: for each gene, how often each motif occurs in its promoters."""
 
+import math
 import re
 from collections import Counter
 from itertools import islice
@@ -7,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from yeti_db.arrays import Array
+from yeti_db.arrays.motifs import MOTIFS_AT_ONCE, WIDEST_MOTIF, count_sites
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import MotifsEntry
@@ -19,8 +21,6 @@ from yeti_db.ingest.text.table import Row, Table, column_name
 from yeti_db.progress import track
 
 _LONGEST_PROMOTER = 10_000
-_PSEUDOCOUNT = 0.1
-"""Spread over the four bases of each column, as in FIMO."""
 
 Motif = tuple[str, str, Array]
 """ID, name, and counts of A, C, G and T by position."""
@@ -49,14 +49,21 @@ def _meme(text: str) -> list[Motif]:
     return motifs
 
 
+def _are_counts(counts: Array) -> bool:
+    return counts.shape[1:] == (4,) and bool(((counts >= 0) & (counts < 1e15)).all())
+
+
 def read_motifs(file: InputFile) -> list[Motif]:
+    """Read every motif of a file in JASPAR or MEME format."""
     text = "".join(file.lines())
     try:
         motifs = _meme(text) if re.search(r"(?m)^MOTIF\s", text) else _jaspar(text)
     except ValueError, IndexError:
         motifs = []
-    if not motifs or any(counts.shape[1:] != (4,) or not (counts >= 0).all() for _, _, counts in motifs):
+    if not motifs or any(not _are_counts(counts) for _, _, counts in motifs):
         raise file.error("expected whole DNA motifs in JASPAR or MEME format, or FIMO's tab-separated output.")
+    if wide := [motif for motif, _, counts in motifs if len(counts) > WIDEST_MOTIF]:
+        raise file.error(f"the motif {wide[0]} is wider than the limit of {WIDEST_MOTIF} bases. Leave it out.")
     return motifs
 
 
@@ -69,40 +76,16 @@ def _read_promoters(path: str) -> tuple[list[str], list[str]]:
         raise file.error("expected DNA sequences in FASTA format, each named by its gene or transcript.")
     if max(map(len, sequences)) > _LONGEST_PROMOTER:
         raise file.error(f"a sequence is over {_LONGEST_PROMOTER:,} bases. Give promoters, 1 kb upstream of each gene.")
-    return names, [re.sub("[^ACGT]", "N", sequence) for sequence in sequences]
-
-
-def _least_score(scores: Array, pvalue: float) -> float:
-    """The cut above which P < `pvalue`, exactly. The scanner's own lets in whole ties that straddle it."""
-    chance = np.ones(1)
-    for column in scores - scores.min(axis=1, keepdims=True):
-        chance = np.mean([np.pad(chance, (score, column.max() - score)) for score in column], axis=0)
-    return float(scores.min(axis=1).sum() + np.count_nonzero(np.cumsum(chance[::-1]) >= pvalue) - 0.5)
+    return names, sequences
 
 
 def scan(motifs: list[Motif], sequences: list[str], pvalue: float) -> Array:
-    """Sequences x motifs: sites on both strands with P below `pvalue`, against a uniform background."""
-    import lightmotif
-
-    joined = "N".join(sequences)  # no site may hold an N, so none spans two sequences
-    starts = np.cumsum([0, *(len(sequence) + 1 for sequence in sequences)])
-    striped = lightmotif.stripe(joined)
-
-    def count(motif: Motif) -> Array:
-        counts = motif[2] + _PSEUDOCOUNT / 4
-        scores = np.rint(100 * np.log2(4 * counts / counts.sum(axis=1, keepdims=True)))
-        least = _least_score(scores.astype(int), pvalue)
-        forward = lightmotif.ScoringMatrix(
-            {base: scores[:, i].tolist() for i, base in enumerate("ACGT")} | {"N": [-np.inf] * len(scores)}
-        )
-        sites = [
-            at
-            for strand in (forward, forward.reverse_complement())
-            for at in strand.calculate(striped).threshold(least)
-        ]
-        return np.bincount(np.searchsorted(starts, sites, side="right") - 1, minlength=len(starts))[: len(sequences)]
-
-    return np.column_stack([count(motif) for motif in track(motifs, "Scanning promoters", len(motifs))])
+    """Count sequences x motifs sites on both strands with P below `pvalue`, against a uniform background."""
+    sites = np.zeros((len(sequences), len(motifs)), np.int32)
+    batches = count_sites([counts for _, _, counts in motifs], sequences, pvalue)
+    for numbers, found in track(batches, "Scanning promoters", math.ceil(len(motifs) / MOTIFS_AT_ONCE)):
+        sites[:, numbers] = found
+    return sites
 
 
 def _fimo_header(table: Table) -> Row | None:
@@ -145,7 +128,7 @@ def _read_fimo(
 
 
 def read_motif_profiles(entry: MotifsEntry, genes: GeneIndex) -> Expression:
-    """The report counts promoters. A gene with several has their mean."""
+    """Count each motif's sites for each gene. A gene with several promoters has their mean."""
     report, file = Report(), InputFile(entry.path, streamed=True)
     if header := _fimo_header(table := Table(file)):
         motifs, names, counts = _read_fimo(table, header, entry.pvalue, report)

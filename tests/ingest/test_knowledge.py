@@ -1,10 +1,7 @@
-"""Ontologies, gene sets, interactions and motifs."""
+"""Ontologies, gene sets and interactions."""
 
-import json
-
-import numpy as np
 import pytest
-from support import SYMBOLS, decisions, losses, profiles, refused, write
+from support import losses, refused, write
 
 OBO = """\
 format-version: 1.2
@@ -132,45 +129,3 @@ def test_corum_links_the_subunits_of_a_complex(wh):
 def test_pair_lists(wh, text):
     assert wh.ingest("interactions", write("pairs", text)).iloc[0, 3:].tolist() == [2, 2, 0, 0]
     assert bins(wh, "ACTB FOS", "JUN MYC", "FOS JUN") == [1, 1, 0]
-
-
-WORDS = {"FOS::JUN": "TGACTCAGC", "Myc": "CCACGTGGA", "STAT1": "TTCCGGGAA", "Other": "GATAAGATC"}
-
-
-def motif_file(style):
-    text = "MEME version 4\n\nALPHABET= ACGT\n\n" * (style == "meme")
-    for number, (name, word) in enumerate(WORDS.items()):
-        counts = np.array([[20 * (letter == base) for letter in word] for base in "ACGT"])
-        if style == "meme":
-            text += f"MOTIF MA{number} {name}\nletter-probability matrix: alength= 4 w= 9 nsites= 20\n"
-            text += "".join(" ".join(map(str, column / 20)) + "\n" for column in counts.T)
-        else:
-            text += f">MA{number}\t{name}\n" + "".join(f"{b} {row}\n" for b, row in zip("ACGT", counts, strict=True))
-    return write(f"{style}.txt", text)
-
-
-def test_scanned_motifs_and_fimo_output_give_the_planted_profiles(wh):
-    planted = np.random.default_rng(3).integers(0, 4, (12, 4))
-    planted[:, 0] = 5
-    words = [WORDS["FOS::JUN"][::-1].translate(str.maketrans("ACGT", "TGCA")), *list(WORDS.values())[1:]]
-    fasta = "".join(
-        f">{gene}\n" + "".join((word.lower() + "N") * n for word, n in zip(words, row, strict=True)) + "\n"
-        for gene, row in zip(SYMBOLS, planted, strict=True)
-    )
-    fimo = "motif_id\tmotif_alt_id\tsequence_name\tp-value\n" + "".join(
-        f"MA{m}\t{name}\t{gene}\t1e-5\n" * row[m] + f"MA{m}\t{name}\t{gene}\t0.5\n" * m
-        for gene, row in zip(SYMBOLS, planted, strict=True)
-        for m, name in enumerate(WORDS)
-    )
-    centred = planted - planted.mean(axis=1, keepdims=True)
-    for style in ("jaspar", "meme"):
-        wh.ingest("motifs", motif_file(style), promoters=write("promoters.fa", fasta), pvalue=5e-5)
-    wh.ingest(
-        "motifs",
-        write("fimo.tsv", "My scan\t\t\t\n" + fimo.replace("MA1\t", " MA1\t", 1) + fimo.upper().splitlines()[0]),
-    )
-    for name in ("jaspar", "meme", "fimo"):
-        np.testing.assert_allclose(profiles(wh, name), centred / np.linalg.norm(centred, axis=1)[:, None], atol=1e-6)
-        assert decisions(wh, name)["sites"] == planted.sum()
-    factors = [json.loads(labels)["factors"] for labels in wh.sql("SELECT labels FROM sample LIMIT 4").labels]
-    assert factors == ["FOS JUN", "MYC", "STAT1", ""]

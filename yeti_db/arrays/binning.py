@@ -28,12 +28,12 @@ class Evidence(Protocol):
         """Add the state of each pair (a[k], b[k]), times `radix`, to out[k]."""
 
     def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
-        """The same for every gene of `rows` against a range of genes; `out` is rows x columns."""
+        """Add the states of every gene of `rows` against a range of genes; `out` is rows x columns."""
 
 
 @vectorized
 def _correlation_state(r: float, edges: Edges) -> Any:
-    """By choices, as Numba would widen a sum of comparisons to 64 bits."""
+    """Return the state of a correlation. It is found by choices, as Numba would widen a sum to 64 bits."""
     state = np.int32(1)
     for k in range(6):
         state = np.int32(k + 2) if r >= edges[k] else state
@@ -62,7 +62,7 @@ def _add_states(scores: Array, lowered: Edges, raised: Edges, scale: Array, out:
 def _correlation_tile(
     profiles: Array, i: Array, j: Array, edges: tuple[Edges, Edges, Edges], radix: int, out: Array
 ) -> None:
-    """r in float32 settles a bin, unless it lies between the lowered and the raised copy of an edge."""
+    """Bin a tile by r in float32, and again exactly where r lies between the lowered and raised copy of an edge."""
     exact, lowered, raised = edges
     rows, scale = np.flatnonzero(i >= 0), np.empty(len(j), np.uint8)
     right, r = np.empty((profiles.shape[1], len(j)), np.float32), np.empty((_STRIP, len(j)), np.float32)
@@ -105,6 +105,22 @@ class Correlations:
             _correlation_tile(self.profiles, self.position[rows], self.position[columns], self._bounds, radix, out)
 
 
+def _canonical(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Return the matrix with each row's columns ascending and distinct. A repeated cell keeps its largest value.
+
+    The kernels search rows by bisection and check no bounds. SciPy's own flag for this order can be stale,
+    and its way to merge repeats is to add them, which would make states that do not exist.
+    """
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    cells = rows * matrix.shape[1] + matrix.indices
+    if (np.diff(cells) > 0).all():
+        return matrix
+    order = np.lexsort((matrix.data, cells))
+    kept = order[np.append(np.diff(cells[order]) > 0, True)]
+    starts = np.searchsorted(rows[kept], np.arange(matrix.shape[0] + 1)).astype(matrix.indptr.dtype)
+    return sparse.csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+
+
 @compiled
 def _listed_pairs(
     starts: Array, partners: Array, states: Array, default: Array, a: Array, b: Array, radix: int, out: Array
@@ -128,7 +144,7 @@ def _listed_tile(
             row[j] = min(own, defaults[j])
         first, last = starts[gene], starts[gene + 1]
         for at in range(first + np.searchsorted(partners[first:last], start), last):
-            if partners[at] >= start + len(row):
+            if not start <= partners[at] < start + len(row):
                 break
             row[partners[at] - start] = states[at]
         for j in range(len(row)):
@@ -142,6 +158,9 @@ class ListedPairs:
     bins: int
     states: sparse.csr_array
     default: Array
+
+    def __post_init__(self) -> None:
+        self.states = _canonical(self.states)
 
     def add_pairs(self, a: Array, b: Array, radix: int, out: Array) -> None:
         m = self.states
@@ -203,7 +222,7 @@ def _set_tile(
         for s in sets[starts[gene] : starts[gene + 1]]:
             first, last = set_starts[s], set_starts[s + 1]
             for at in range(first + np.searchsorted(members[first:last], start), last):
-                if members[at] >= start + width:
+                if not start <= members[at] < start + width:
                     break
                 scores[members[at] - start] += weights[s]
         states[:] = 1
@@ -219,6 +238,7 @@ class Cooccurrence:
     """Gene sets (sets x genes), their weights, and the bin edges of the summed weight."""
 
     def __init__(self, members: sparse.csr_array, weights: Array, edges: Array) -> None:
+        members = _canonical(members)
         by_gene = members.T.tocsr()
         self.bins = len(edges) + 1
         self.by_gene = (by_gene.indptr, by_gene.indices)
