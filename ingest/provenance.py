@@ -38,7 +38,11 @@ def visible_files(folder: Path) -> list[Path]:
 
 @dataclass
 class Provenance[E: Entry]:
-    """`entry` has local files in place of addresses. `files` holds role, location as given, and checksum."""
+    """Says what an input was made from.
+
+    `entry` has local files in place of addresses. `files` holds each file's role, its address or resolved path, and
+    its checksum.
+    """
 
     entry: E
     files: list[tuple[str, str, str]]
@@ -77,7 +81,7 @@ def provenance[E: Entry](entry: E, genes: GeneIndex) -> Provenance[E]:
 
             shown, source = source, str(fetch_one(source, None if files else entry.sha256))
         else:
-            shown = str(Path(source).absolute())
+            shown = str(Path(source).resolve())
         files.append((role, shown, checksum(source)))
         return source
 

@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from mirror import serving
 from support import PLATES, SMALL, shared
 
 from yeti_db import Warehouse
@@ -20,6 +21,14 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("YETI_MIRROR", "unset://mirror")
     for name in ("YETI_DB", "NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A web server on loopback that stands in for every public host. See `mirror.serving`."""
+    with serving({}) as server:
+        monkeypatch.setenv("YETI_MIRROR", server.url)
+        yield server
 
 
 @pytest.fixture(scope="session")
@@ -69,6 +78,17 @@ def human(tmp_path_factory):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail where a test would be skipped.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `--dist loadgroup`, send all tests that need a costly fixture to one worker, so that it is made once.
+
+    One group serves both fixtures because some tests push the human warehouse to Neo4j.
+    """
+    for item in items:
+        if {"human", "local", "real_server"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group("costly"))
 
 
 @pytest.hookimpl(wrapper=True)

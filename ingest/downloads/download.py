@@ -1,51 +1,28 @@
-"""Downloads: cached by pooch, retried by urllib3, and paced as NCBI asks."""
+"""The cache of downloads. A file enters it only when it is whole, and stays there with its checksum."""
 
 import re
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pooch
 import requests
-from requests_ratelimiter import LimiterAdapter
-from urllib3.util import Retry
 
-from yeti_db.errors import InputError
+from yeti_db.errors import InputError, YetiError
 from yeti_db.folders import cache_folder
-from yeti_db.ingest import limits
-from yeti_db.ingest.downloads.sources import NAMED, addresses, is_remote, series_folder
+from yeti_db.ingest.downloads import transfer
+from yeti_db.ingest.downloads.sources import NAMED, addresses, is_remote, is_url, series_folder
 from yeti_db.ingest.provenance import checksum
 from yeti_db.ingest.text.files import InputFile
-from yeti_db.progress import log, track
+from yeti_db.progress import log
 from yeti_db.storage.tables import digest
 
-_CHUNK, _TIMEOUT = 2**20, (15, 120)
+_FAMILY = "_family.soft.gz"
 
 
-class NotFoundError(InputError):
-    """The server has no such file."""
-
-
-@cache
-def _session() -> requests.Session:
-    retry = Retry(
-        total=5, connect=2, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504), retry_after_max=120
-    )
-    session = requests.Session()
-    session.headers["User-Agent"] = "yeti-db"
-    for scheme in ("http://", "https://"):
-        session.mount(scheme, LimiterAdapter(per_second=3, max_retries=retry))
-    return session
-
-
-def _get(url: str) -> requests.Response:
-    response = _session().get(url, stream=True, timeout=_TIMEOUT)
-    if not response.ok:
-        response.close()
-        failure = NotFoundError if response.status_code in (404, 410) else InputError
-        raise failure(f"{url}: the server answered {response.status_code} {response.reason}. Check the address.")
-    return response
+def _folder_for(url: str) -> Path:
+    return cache_folder() / "downloads" / digest(url)[:16]
 
 
 def _file_name(url: str) -> str:
@@ -55,93 +32,119 @@ def _file_name(url: str) -> str:
     return re.sub(r"[^\w.+-]", "_", name).lstrip(".")[-120:] or "index"
 
 
-def _save(url: str, path: Path) -> None:
-    """Write the body to `path`, which pooch moves into the cache only if this returns."""
-    with _get(url) as response, path.open("wb") as file:
-        expected = int(response.headers.get("Content-Length", 0))
-        for chunk in track(response.iter_content(_CHUNK), _file_name(url), -(-expected // _CHUNK)):
-            file.write(chunk)
-            if max(expected, file.tell()) > limits.STREAMED_BYTES:
-                raise InputError(f"{url}: larger than the limit of {limits.STREAMED_BYTES >> 30} GiB.")
-    try:
-        InputFile(path, streamed=True, any_member=True)
-    except InputError as error:
-        raise InputError(str(error).replace(str(path), url)) from None
+@dataclass(frozen=True)
+class _Download:
+    """One address and its place in the cache. With `platform_only`, just the start of a GEO family file is kept."""
 
+    url: str
+    platform_only: bool
 
-def _download(url: str, sha256: str | None, refresh: bool) -> Path:
-    """A file is cached with its checksum, and fetched again if it no longer matches that."""
-    folder, name = cache_folder() / "downloads" / digest(url)[:16], _file_name(url)
-    file, recorded = folder / name, folder / f".{name}.sha256"
-    if not refresh and file.exists() and recorded.exists() and checksum(file) == (sha256 or recorded.read_text()):
-        return file
-    faults: list[InputError] = []
+    @property
+    def file(self) -> Path:
+        name = _file_name(self.url)
+        return _folder_for(self.url) / (name.replace(_FAMILY, ".soft.gz") if self.platform_only else name)
 
-    def downloader(address: str, path: str, _pooch: Any) -> None:
+    @property
+    def record(self) -> Path:
+        """Return the file that holds the checksum. A download without one is fetched again."""
+        return self.file.with_name(f".{self.file.name}.sha256")
+
+    def _save(self, path: Path) -> None:
+        if self.platform_only:
+            transfer.save_platform_section(self.url, path)
+        else:
+            transfer.save_whole(self.url, path, self.file.name)
         try:
-            _save(address, Path(path))
-        except InputError as fault:  # pooch would retry a ValueError, but this is the server's answer
-            faults.append(fault)
-            raise LookupError from None
+            InputFile(path, streamed=True, any_member=True)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), self.url)) from None
 
-    log.info("Downloading %s", url)
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        pooch.core.stream_download(url, file, sha256, downloader, retry_if_failed=2)
-    except LookupError:
-        raise faults[0] from None
-    except requests.RequestException as error:
-        raise _unreachable(url, error) from None
-    except ValueError:
-        raise InputError(f"{url}: the download does not have the SHA-256 {sha256}.") from None
-    recorded.write_text(checksum(file))
-    return file
+    def fetch(self, sha256: str | None, refresh: bool) -> Path:
+        """Return the cached file, after downloading it if it is absent or no longer has its checksum."""
+        file, record = self.file, self.record
+        if not refresh and file.exists() and record.exists() and checksum(file) == (sha256 or record.read_text()):
+            return file
+
+        def downloader(_url: str, path: str, _pooch: Any) -> None:
+            try:
+                self._save(Path(path))
+            except InputError as fault:  # pooch would retry a ValueError, but this is the server's answer
+                raise _FinalAnswer(fault) from None
+
+        log.info("Downloading %s", self.url)
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            pooch.core.stream_download(self.url, file, sha256, downloader, retry_if_failed=2)
+            record.write_text(checksum(file))
+        except _FinalAnswer as answer:
+            raise answer.args[0] from None
+        except requests.RequestException as error:
+            raise transfer.unreachable(self.url, error) from None
+        except ValueError:
+            raise InputError(f"{self.url}: the download does not have the SHA-256 {sha256}.") from None
+        except OSError as error:
+            raise YetiError(
+                f"Cannot write {file}: {error.strerror}. Close any program that has it open, "
+                "or set YETI_CACHE to a folder that you can write to."
+            ) from None
+        return file
 
 
-def _unreachable(url: str, error: requests.RequestException) -> InputError:
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        cause = "the transfer was cut off each time"
-    elif isinstance(error, requests.exceptions.RetryError):
-        cause = f"the server stays busy ({''.join(re.findall(r'many ([0-9]{3})', str(error)))})"
-    else:
-        cause = f"no answer ({type(error).__name__})"
-    return InputError(f"{url}: {cause}. Try later, or download it yourself and give the file.")
+class _FinalAnswer(Exception):
+    """Carries an `InputError` past pooch's retries."""
 
 
-def fetch_one(location: str, sha256: str | None = None, *, refresh: bool = False) -> Path:
-    """The local copy of a URL, accession or public name."""
+def _downloads(location: str) -> list[_Download]:
     if not is_remote(location):
         raise InputError(
             f"{location!r} is not a URL, a GSE, GDS, GPL or SRP accession, enrichr:LIBRARY, "
             f"or one of {', '.join(NAMED)}."
         )
-    *preferred, last = addresses(location)
-    for url in preferred:
-        if refresh or not (cache_folder() / "downloads" / digest(last)[:16] / _file_name(last)).exists():
+    return [_Download(url, url.endswith(_FAMILY) and not is_url(location)) for url in addresses(location)]
+
+
+def fetch_one(location: str, sha256: str | None = None, *, refresh: bool = False) -> Path:
+    """Return the local copy of a URL, accession or public name."""
+    *preferred, last = _downloads(location)
+    for download in preferred:
+        if refresh or download.file.exists() or not last.file.exists():
             try:
-                return _download(url, sha256, refresh)
-            except NotFoundError:
+                return download.fetch(sha256, refresh)
+            except transfer.NotFoundError:
                 continue
-    return _download(last, sha256, refresh)
+    return last.fetch(sha256, refresh)
+
+
+def cached_checksums(location: str) -> set[str]:
+    """Return the checksums that the cache has recorded for `location`."""
+    return {download.record.read_text() for download in _downloads(location) if download.record.exists()}
+
+
+def distrust(location: str, error: InputError) -> None:
+    """Have `location` downloaded again the next time, if `error` finds fault with its cached file."""
+    for download in _downloads(location):
+        if str(download.file) in str(error):
+            download.record.unlink(missing_ok=True)
 
 
 def series_parts(accession: str, *, refresh: bool = False) -> list[str]:
-    """A GEO series as itself, or as `GSE1-GPL2` for each of its several platforms."""
+    """Return a GEO series as itself, or as `GSE1-GPL2` for each of its several platforms."""
     accession = accession.upper()
-    listed = cache_folder() / "downloads" / digest(series_folder(accession))[:16] / accession
-    if listed.exists() and not refresh:
-        return listed.read_text().split()
+    url = series_folder(accession)
+    listed = _folder_for(url) / accession
+    if listed.exists() and not refresh and (parts := listed.read_text().split()):
+        return parts
     try:
         fetch_one(accession, refresh=refresh)
         return [accession]
-    except NotFoundError as missing:
+    except transfer.NotFoundError:
         try:
-            with _get(series_folder(accession)) as response:
+            with transfer.get(url) as response:
                 parts = sorted(set(re.findall(rf"({accession}-GPL\d+)_series_matrix", response.text)))
         except requests.RequestException as error:
-            raise _unreachable(series_folder(accession), error) from None
-        if not parts:
-            raise missing from None
+            raise transfer.unreachable(url, error) from None
+    if not parts:
+        raise InputError(f"{url}: the page lists no matrix of {accession}. Check the accession, or try later.")
     listed.parent.mkdir(parents=True, exist_ok=True)
     listed.write_text(" ".join(parts))
     return parts

@@ -6,7 +6,6 @@ from pathlib import Path
 
 _HOSTS = {
     "ncbi": "https://ftp.ncbi.nlm.nih.gov",
-    "geo_query": "https://www.ncbi.nlm.nih.gov",
     "obo": "https://purl.obolibrary.org",
     "go": "https://current.geneontology.org",
     "biogrid": "https://downloads.thebiogrid.org",
@@ -31,13 +30,18 @@ def is_url(location: str) -> bool:
 
 
 def is_remote(location: str) -> bool:
-    """A URL, or an accession or public name that is not also a local file."""
+    """Tell whether this is a URL, or an accession or public name that is not also a local file."""
     public = location.lower() in NAMED or bool(_ACCESSION.fullmatch(location))
     return is_url(location) or (public and not Path(location).is_file())
 
 
+def is_series(location: str) -> bool:
+    """Tell whether this is the accession of a whole GEO series, which may have several platforms."""
+    return is_remote(location) and bool(re.fullmatch(r"GSE\d+", location, re.IGNORECASE))
+
+
 def _address(host: str, path: str) -> str:
-    """`$YETI_MIRROR` stands in for every host, for sites that keep copies under the same paths."""
+    """Join a host and a path. `$YETI_MIRROR` stands in for every host, for sites that keep their own copies."""
     return f"{os.environ.get('YETI_MIRROR', _HOSTS[host]).rstrip('/')}/{path}"
 
 
@@ -50,7 +54,7 @@ def series_folder(accession: str) -> str:
 
 
 def addresses(location: str) -> list[str]:
-    """Where to get `location`, to be tried in order."""
+    """Return the addresses of `location`, to be tried in order."""
     key = location.upper()
     if is_url(location):
         return [location]
@@ -63,7 +67,7 @@ def addresses(location: str) -> list[str]:
     if key.startswith("GDS"):
         return [f"{_geo('datasets', key)}/soft/{key}.soft.gz"]
     if key.startswith("GPL"):  # not every platform has a curated annotation
-        query = f"geo/query/acc.cgi?targ=self&acc={key}&form=text&view=data"
-        return [f"{_geo('platforms', key)}/annot/{key}.annot.gz", _address("geo_query", query)]
+        folder = _geo("platforms", key)
+        return [f"{folder}/annot/{key}.annot.gz", f"{folder}/soft/{key}_family.soft.gz"]
     study = f"{key[-2:]}/{key}/sra.gene_sums.{key}.G026.gz"
     return [_address("recount3", f"recount3/release/human/data_sources/sra/gene_sums/{study}")]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.genes.spellings import NO_NAME
 from yeti_db.ingest.formats.matrix import Matrix, Study, parse_matrix
@@ -19,6 +20,10 @@ _GENE_COLUMN = re.compile(
 )
 
 
+class NoGenesError(InputError):
+    """A sound GEO file that measures no genes, such as a miRNA array or a series matrix without values."""
+
+
 def is_geo(file: InputFile) -> bool:
     return file.kind == "text" and bool(
         re.match(rb'(?:\xef\xbb\xbf)?\s*"?(?:!Series_|!Sample_|\^[A-Z]+ =)', file.head, re.IGNORECASE)
@@ -26,9 +31,10 @@ def is_geo(file: InputFile) -> bool:
 
 
 def _sections(file: InputFile, marker: str) -> tuple[list[str], Iterator[Row] | None, str]:
-    """The lines above the table that `marker` begins, its rows, which must reach the end marker, and its delimiter.
+    """Return the lines above the table that `marker` begins, the table's rows, and its delimiter.
 
-    A spreadsheet may have quoted the markers, or saved the file with other separators and line ends.
+    The rows must reach the end marker. A spreadsheet may have quoted the markers, or saved the file with other
+    separators and line ends.
     """
     lines = enumerate(file.lines("\r" if b"\r" in file.head and b"\n" not in file.head else "\n"), 1)
     above: list[str] = []
@@ -111,8 +117,11 @@ def _platform_in(lines: list[str]) -> str | None:
 
 
 def platform_of(file: InputFile) -> str | None:
-    """The accession of the platform that a series matrix or DataSet was measured on."""
-    return _platform_in(_sections(file, "[a-z_]+")[0]) if is_geo(file) else None
+    """Return the platform that a series matrix or DataSet was measured on, unless it has no values to map."""
+    if not is_geo(file):
+        return None
+    above, rows, _ = _sections(file, "[a-z_]+")
+    return _platform_in(above) if rows and len(list(islice(rows, 2))) == 2 else None
 
 
 def read_geo(file: InputFile, report: Report, decimal: str | None) -> Matrix:
@@ -126,8 +135,8 @@ def read_geo(file: InputFile, report: Report, decimal: str | None) -> Matrix:
         )
     header, first = next(rows, None), next(rows, None)
     if not (header and first):
-        raise file.error(
-            "GEO has no values in this series matrix, as is usual for RNA-seq. "
+        raise NoGenesError(
+            f"{file}: GEO has no values in this series matrix, as is usual for RNA-seq. "
             "Give the series' supplementary count table, or its SRP accession for recount3."
         )
     keep = [i for i, cell in enumerate(header[1]) if series or i < 2 or cell.startswith("GSM")]
@@ -146,7 +155,7 @@ def read_geo(file: InputFile, report: Report, decimal: str | None) -> Matrix:
 
 
 def one_gene(cell: str) -> str:
-    """The gene of a cell such as `A /// A`; blank for none, `SEVERAL` for more than one."""
+    """Return the gene of a cell such as `A /// A`: blank for none, and `SEVERAL` for more than one."""
     parts = [part.split(" // ") for part in cell.split("///")]  # gene_assignment: transcript // symbol // ...
     names = {(part[1] if len(part) > 1 else part[0]).strip() for part in parts}
     names = {name for name in names if name.upper() not in NO_NAME and not name.startswith("--")}
@@ -157,8 +166,15 @@ def _gene_columns(header: list[str]) -> list[int]:
     return [i for i, cell in enumerate(header) if _GENE_COLUMN.search(column_name(cell))]
 
 
+def _names_genes(title: str, names: list[str], genes: GeneIndex) -> bool:
+    """Tell whether a platform's column names any gene that a load would keep. Without a gene table, its title tells."""
+    if genes.bare:
+        return "mirna" not in title
+    return any(not found.problem for found in genes.match(list(set(names) - {"", SEVERAL})))
+
+
 def read_platform(path: str, expected: str | None, genes: GeneIndex, report: Report) -> dict[str, str]:
-    """The gene of each probe, from a GPL file or any table of probes and genes. Every column is text."""
+    """Read the gene of each probe, from a GPL file or any table of probes and genes. Every column is text."""
     file = InputFile(path)
     above, rows = _sections(file, "platform")[:2] if is_geo(file) else ([], None)
     named = {
@@ -170,7 +186,7 @@ def read_platform(path: str, expected: str | None, genes: GeneIndex, report: Rep
     if expected and named and expected not in named:
         raise file.error(f"this is {listing(sorted(named))}, but the data are from {expected}.")
     if rows is None and above:
-        raise file.error("this GEO file holds no platform table.")
+        raise (NoGenesError if named else InputError)(f"{file}: this GEO file holds no platform table.")
     rows = rows or (row for row in Table(file).rows() if not row[1][0].startswith("#") and len(row[1]) > 1)
     start = list(islice(rows, 20))
     titled = (at for at, (_, cells) in enumerate(start) if filled(cells) > 1 and _gene_columns(cells))
@@ -180,8 +196,8 @@ def read_platform(path: str, expected: str | None, genes: GeneIndex, report: Rep
     wanted = [i for i in _gene_columns(header) if i != probe] or [1 - probe] * (len(header) == 2)
     rows = chain(start[at + 1 :] if at is not None else start, rows)
     if not wanted:
-        raise file.error(
-            f"expected probes and a column of gene IDs or symbols; the columns are: {listing(header, 12)}."
+        raise (NoGenesError if above else InputError)(
+            f"{file}: expected probes and a column of gene IDs or symbols; the columns are: {listing(header, 12)}."
         )
     kept = [[cells[i] if i < len(cells) else "" for i in (probe, *wanted)] for _, cells in rows]
     if not kept:
@@ -197,6 +213,12 @@ def read_platform(path: str, expected: str | None, genes: GeneIndex, report: Rep
         return trust * (genes.recognized(options[k][:: len(probes) // 2000 + 1]) + 0.5)
 
     best = max(range(len(options)), key=worth)
+    if above and not _names_genes(header[wanted[best]], options[best], genes):
+        raise NoGenesError(
+            f"{file}: the platform has no probes for the warehouse's genes; its column {header[wanted[best]]} holds "
+            f"{listing(list(filter(None, options[best])), 3) or 'nothing'}. If those are transcripts of this species, "
+            "add their ID map to the gene table."
+        )
     report.decisions["platform_column"] = header[wanted[best]]
     found: dict[str, str] = {}
     for name, gene in zip(probes, options[best], strict=True):

@@ -1,6 +1,8 @@
 """Expression and motif datasets as unit profiles with bin edges, and the folder that lets a failed load resume."""
 
 import json
+import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -47,7 +49,7 @@ def store(con: Connection, input_id: int, entry: ExpressionEntry | MotifsEntry, 
 
 @dataclass
 class Resume:
-    """Prepared datasets by fingerprint, kept beside the warehouse until their load succeeds."""
+    """Keeps prepared datasets beside the warehouse until a load succeeds. Only their owner can read them."""
 
     folder: Path
 
@@ -62,7 +64,13 @@ class Resume:
             report.decisions,
         ]
         text = np.frombuffer(json.dumps(described).encode(), np.uint8)
-        Checkpoint(self.folder, f"load-{fingerprint}").save(**vars(prepared.data) | {"keys": text})
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        with suppress(PermissionError):  # the folder is another user's, in which case each file is still private
+            self.folder.chmod(0o700)
+        checkpoint = Checkpoint(self.folder, f"load-{fingerprint}")
+        checkpoint.save(**vars(prepared.data) | {"keys": text})
+        with suppress(FileNotFoundError):  # another command cleared the folder
+            checkpoint.path.chmod(0o600)
 
     def find(self, fingerprint: str, genes: GeneIndex) -> Profiles | None:
         if not (saved := Checkpoint(self.folder, f"load-{fingerprint}").load()):
@@ -73,5 +81,7 @@ class Resume:
         return Profiles(Measured(genes.require(ids), **saved), Study(**study), report)
 
     def clear(self) -> None:
+        """Delete every dataset that any load has left here, and the folder too if that empties it."""
         for file in self.folder.glob("load-*"):
-            Checkpoint(self.folder, file.stem).clear()
+            if re.fullmatch(r"load-[0-9a-f]{16,}", file.stem):
+                Checkpoint(self.folder, file.stem).clear()

@@ -2,13 +2,15 @@
 
 import glob
 import re
+import zipfile
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from yeti_db.errors import InputError
-from yeti_db.ingest.downloads.sources import is_remote, is_url
+from yeti_db.ingest.downloads.sources import is_remote, is_series, is_url
 from yeti_db.ingest.entries import Entry, ExpressionEntry, InteractionsEntry
 from yeti_db.ingest.formats.geo import is_geo, platform_of
 from yeti_db.ingest.text.files import InputFile, stem
@@ -19,9 +21,9 @@ _SCALES = ("counts", "linear", "log")
 
 
 def _locations(location: str) -> list[str]:
-    """The files that a pattern matches, or the platforms of a GEO series."""
+    """Return the files that a pattern matches, or the platforms of a GEO series."""
     if is_remote(location):
-        if not re.fullmatch(r"GSE\d+", location, re.IGNORECASE):
+        if not is_series(location):
             return [location]
         from yeti_db.ingest.downloads.download import series_parts
 
@@ -36,7 +38,7 @@ def _locations(location: str) -> list[str]:
     return [str(folder / name) for name in sorted(found) if not name.lower().endswith(".quant")]
 
 
-def _default_name(location: str) -> str:
+def default_name(location: str) -> str:
     if is_url(location):
         return stem(urlsplit(location).path) or "download"
     return location.rpartition(":")[2] if is_remote(location) else stem(Path(location).absolute())
@@ -51,7 +53,7 @@ def local_file(location: str, sha256: str | None = None) -> Path:
 
 
 def _find_platform(entry: ExpressionEntry, location: str) -> str | None:
-    """For GEO's files: the platform's file beside a local one, or its accession for a downloaded one."""
+    """Return the platform of a GEO file: the file beside a local one, or the accession for a downloaded one."""
     path = local_file(location, entry.sha256)
     if not path.is_file() or not is_geo(file := InputFile(path, head_only=True)):
         return None
@@ -62,14 +64,27 @@ def _find_platform(entry: ExpressionEntry, location: str) -> str | None:
     return str(beside[0]) if beside else None
 
 
+def _intact_member(location: str, sha256: str | None) -> str | None:
+    """Name the interactions in one of IntAct's archives, which also hold negative ones and those of viruses."""
+    if is_remote(location) and location.lower() == "intact":
+        return "human.txt"
+    if location.lower().endswith(".zip"):
+        path = local_file(location, sha256)
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:  # the reader names such faults
+            names = archive.namelist()
+            pairs = [name for name in names if f"{name.removesuffix('.txt')}_negative.txt" in names]
+            return min(pairs, key=len, default=None)  # human.txt, not human_adenovirus_36.txt
+    return None
+
+
 class Expander:
-    """It reads each table of metadata once."""
+    """Completes entries, reading each table of metadata only once."""
 
     def __init__(self) -> None:
         self._tables: dict[str, dict[str, list[dict[str, str]]]] = {}
 
     def _rows(self, path: str, name: str, *required: str) -> list[dict[str, str]]:
-        """The rows for a dataset; all rows, in a table without a column of dataset names."""
+        """Return the rows for a dataset, or all rows of a table without a column of dataset names."""
         if path not in self._tables:
             self._tables[path] = defaultdict(list)
             for record in Table(local_file(path)).records(*required).to_dict("records"):
@@ -91,17 +106,22 @@ class Expander:
                 update["scale"] = row["scale"].lower()
         if entry.samples:
             rows = [row for row in self._rows(entry.samples, name, "sample") if "sample" in row]
+            if not rows:
+                log.warning("%s has no row for %s.", entry.samples, name)
             update["labels"] = {row["sample"]: {k: v for k, v in row.items() if k != "sample"} for row in rows}
         return update
 
     def complete[E: Entry](self, entry: E) -> E:
-        """`entry`, which is for one dataset, with its name, description and companion files."""
+        """Give the entry of one dataset its name, description and companion files."""
         if entry.SINGLE:
-            return entry.model_copy(update={"name": "mesh_tree" if entry.KIND == "mesh" else entry.KIND})
+            name = "mesh_tree" if entry.KIND == "mesh" else entry.KIND
+            if entry.name not in (None, name):
+                raise InputError(f"{entry.KIND}: a warehouse has only one, so it takes no name.")
+            return entry.model_copy(update={"name": name})
         location = getattr(entry, "path", None)
         if not entry.name and not isinstance(location, str):
             raise InputError("Give a name for a data frame.")
-        name = entry.name or _default_name(str(location))
+        name = entry.name or default_name(str(location))
         update: dict[str, Any] = {"name": name}
         if isinstance(entry, ExpressionEntry):
             update |= self._described(entry, name)
@@ -110,10 +130,12 @@ class Expander:
         if isinstance(entry, InteractionsEntry) and isinstance(location, str) and not entry.quant and not entry.bins:
             quant = Path(location).with_name(f"{stem(location)}.quant")
             update["quant"] = str(quant) if quant.is_file() and ".qdab" not in location.lower() else None
+        if isinstance(entry, InteractionsEntry) and isinstance(location, str) and not entry.member:
+            update["member"] = _intact_member(location, entry.sha256)
         return entry.model_copy(update=update)
 
     def split(self, entry: Entry) -> list[Entry]:
-        """An entry for each file of a pattern, or each platform of a series."""
+        """Make an entry for each file of a pattern, or each platform of a series."""
         location = getattr(entry, "path", None)
         if entry.SINGLE or not isinstance(location, str):
             return [entry]
@@ -121,7 +143,7 @@ class Expander:
         several = len(found) > 1 and entry.name
         return [
             entry.model_copy(
-                update={"path": one, "name": f"{entry.name}_{_default_name(one)}" if several else entry.name}
+                update={"path": one, "name": f"{entry.name}_{default_name(one)}" if several else entry.name}
             )
             for one in found
         ]

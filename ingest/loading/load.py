@@ -1,7 +1,8 @@
-"""Loading entries in one transaction: all of them, or none and a list of every problem."""
+"""Loading entries in one transaction: all but the optional ones that fail, or none and a list of every problem."""
 
-from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,12 +17,11 @@ from yeti_db.ingest.kinds.interactions import load_interactions
 from yeti_db.ingest.kinds.mesh import load_mesh
 from yeti_db.ingest.kinds.ontology import load_ontology
 from yeti_db.ingest.kinds.standard import load_standard
-from yeti_db.ingest.loading.expand import Expander
 from yeti_db.ingest.loading.manifest import entries_for
+from yeti_db.ingest.loading.plan import Plan, make_plan
 from yeti_db.ingest.provenance import Provenance, provenance
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.text.table import Source
-from yeti_db.naming import check_name
 from yeti_db.progress import log, track
 from yeti_db.storage.database import Connection, Database
 from yeti_db.storage.ownership import mark_stale, unload
@@ -37,71 +37,69 @@ _LOADERS: dict[str, Callable[[Connection, int, Any, GeneIndex], Report]] = {
 }
 
 
-def expand(entries: list[Entry], problems: list[str]) -> list[Entry]:
-    """One named entry for each dataset, in the order of loading."""
-    expander, complete = Expander(), []
-    for entry in entries:
-        try:
-            parts = expander.split(entry)
-        except InputError as error:
-            parts = []
-            problems.append(str(error))
-        for part in parts:
-            try:
-                complete.append(expander.complete(part))
-                check_name(str(complete[-1].name))
-            except InputError as error:
-                problems.append(str(error))
-    for name, times in Counter(entry.name for entry in complete).items():
-        if times > 1:
-            problems.append(f"{times} inputs would all be called {name!r}. Give each its own name.")
-    return sorted(complete, key=lambda entry: list(KINDS).index(entry.KIND))
+Outcomes = dict[str, tuple[str, Report | None]]
+"""The status of each input by its name, with a report if it was read."""
 
 
 def expression_entries(sources: tuple[Source, ...], options: dict[str, Any]) -> list[ExpressionEntry]:
-    """For datasets that are read but not loaded."""
-    problems: list[str] = []
-    entries = expand(entries_for("expression", sources, options), problems)
-    raise_together(problems)
-    return [entry for entry in entries if isinstance(entry, ExpressionEntry)]
+    """Return the complete entries of datasets that are to be read but not loaded."""
+    plan = make_plan(entries_for("expression", sources, options), [])
+    raise_together(plan.problems)
+    return [entry for entry in plan.entries if isinstance(entry, ExpressionEntry)]
+
+
+class _StartOver(Exception):
+    """Rolls back what an entry wrote before it was left out, as DuckDB has no savepoints."""
 
 
 class _Loader:
+    """Loads entries within one transaction. `written` tells whether the latest entry may have changed a table."""
+
     def __init__(self, con: Connection, resume: profiles.Resume, *, keep: bool, replace: bool) -> None:
         self.con, self.resume, self.keep, self.replace = con, resume, keep, replace
         self.genes = GeneIndex(con)
         self.resumed = 0
+        self.written = False
 
     def _read(self, input_id: int, source: Provenance[Entry]) -> Report:
         entry = source.entry
         if not isinstance(entry, ExpressionEntry | MotifsEntry):
+            self.written = True
             return _LOADERS[entry.KIND](self.con, input_id, entry, self.genes)
+        self.written |= self.genes.bare  # without a gene table, reading adds genes
         if prepared := self.resume.find(source.fingerprint, self.genes):
             self.resumed += 1
         else:
             prepared = profiles.prepare(entry, self.genes)
             if self.keep:
                 self.resume.save(source.fingerprint, prepared, self.genes)
+        self.written = True
         return profiles.store(self.con, input_id, entry, prepared)
 
-    def load(self, entry: Entry) -> tuple[str, Report | None]:
+    def _check_may_replace(self, input_id: int, kind: str, source: Provenance[Entry]) -> None:
+        """Refuse to take the name of a load that came from another file, unless the user asked for that."""
+        entry, (role, location, sha256) = source.entry, source.files[0]
+        earlier = self.con.execute(
+            "SELECT path, sha256 FROM input_file WHERE input_id = ? ORDER BY role <> ?", [input_id, role]
+        ).fetchall()[0]
+        same_origin = location in (earlier[0], str(Path(earlier[0]).resolve())) or sha256 == earlier[1]
+        if kind != entry.KIND or not (self.replace or entry.SINGLE or same_origin):
+            raise InputError(
+                f"{location}: the name {entry.name!r} is taken by {earlier[0]}. "
+                f"Give another with --name{', or --replace' * (kind == entry.KIND)}."
+            )
+
+    def _load(self, entry: Entry) -> tuple[str, Report | None]:
         con, source = self.con, provenance(entry, self.genes)
         earlier = con.execute(
-            "SELECT input_id, fingerprint, kind, list(path) FROM input JOIN input_file USING (input_id) "
-            "WHERE name = ? AND kind IN (SELECT unnest(?)) GROUP BY ALL",
+            "SELECT input_id, fingerprint, kind FROM input WHERE name = ? AND kind IN (SELECT unnest(?))",
             [entry.name, list(KINDS)],
         ).fetchall()
-        for input_id, fingerprint, kind, paths in earlier:
+        for input_id, fingerprint, kind in earlier:
             if fingerprint == source.fingerprint:
                 return "unchanged", None
-            same_data = (
-                column(con, "SELECT sha256 FROM input_file WHERE input_id = ?", input_id)[0] == source.files[0][2]
-            )
-            if kind != entry.KIND or not (self.replace or entry.SINGLE or same_data or source.files[0][1] in paths):
-                raise InputError(
-                    f"{source.files[0][1]}: the name {entry.name!r} is taken by {paths[0]}. "
-                    f"Give another with --name{', or --replace' * (kind == entry.KIND)}."
-                )
+            self._check_may_replace(input_id, kind, source)
+            self.written = True
             unload(con, input_id)
         input_id = next_id(con)
         report = self._read(input_id, source)
@@ -116,41 +114,77 @@ class _Loader:
             self.genes = GeneIndex(con)
         return "replaced" if earlier else "loaded", report
 
-
-def load(db: Database, entries: list[Entry], problems: list[str], *, replace: bool) -> pd.DataFrame:
-    """`problems` holds those found so far. What was prepared before a failure is reused by the next try."""
-    entries = expand(entries, problems)
-    if not entries:
-        raise_together(problems)
-    resume = profiles.Resume(db.resume_folder)
-    outcomes: dict[str, tuple[str, Report | None]] = {}
-    with db.writing(create=True) as con:
-        was_fresh = scalar(con, "SELECT count(*) FROM build WHERE NOT stale")
-        loader = _Loader(con, resume, keep=len(entries) + len(problems) > 1, replace=replace)
-        for entry in track(entries, "Loading", len(entries)):
+    def load_all(self, plan: Plan) -> Outcomes:
+        """Load the plan's entries. Those that fail leave the plan, as problems or as left out."""
+        outcomes: Outcomes = {}
+        half_written = False
+        for entry in track(plan.entries, "Loading", len(plan.entries)):
+            self.written = False
             try:
-                outcomes[str(entry.name)] = loader.load(entry)
+                outcomes[str(entry.name)] = self._load(entry)
             except InputError as error:
-                problems.append(str(error))
+                plan.fail(entry, error)
+                half_written |= self.written
                 if entry.KIND == "genes":
                     break  # every other file would be misread
-        if problems and resume.folder.exists():
-            log.info("Nothing was loaded. The work so far is kept in %s for the next try.", resume.folder)
-        raise_together(list(dict.fromkeys(problems)))
-        counts = load_counts(con, list(KINDS))
-        went_stale = was_fresh and not scalar(con, "SELECT count(*) FROM build WHERE NOT stale")
-    if len(entries) > 1:
-        resume.clear()
+        if plan.problems and self.resume.folder.exists():
+            log.info("Nothing was loaded. The work so far is kept in %s for the next try.", self.resume.folder)
+        _raise_if_stopped(plan)
+        if half_written:
+            raise _StartOver
+        return outcomes
+
+
+def _raise_if_stopped(plan: Plan) -> None:
+    """Raise the plan's problems. If nothing is left to load, the reasons for that count as problems too."""
+    reasons = [] if plan.entries else [str(left.error) for left in plan.left_out]
+    raise_together(list(dict.fromkeys(plan.problems + reasons)))
+
+
+def _tell_left_out(plan: Plan) -> None:
+    for left in plan.left_out:
+        log.warning("%s was left out. %s", left.name, left.error)
+    if names := [left.name for left in plan.left_out if left.worth_retrying]:
+        log.warning("The rest is loaded. To add %s, run the same command again later.", ", ".join(names))
+
+
+def _summary(con: Connection, plan: Plan, outcomes: Outcomes) -> pd.DataFrame:
+    counts = load_counts(con, list(KINDS))
+    counts = counts[counts.name.isin(outcomes)].reset_index(drop=True)
+    counts.insert(2, "status", [outcomes[name][0] for name in counts.name])
+    left_out = [(left.name, left.entry.KIND, "left out", 0, 0, 0, 0) for left in plan.left_out]
+    return pd.DataFrame([*counts.itertuples(index=False, name=None), *left_out], columns=counts.columns)
+
+
+def load(db: Database, entries: list[Entry], problems: list[str], *, replace: bool) -> pd.DataFrame:
+    """Load entries, and return what became of each one's rows.
+
+    `problems` holds those found so far. What was prepared before a failure is reused by the next try.
+    """
+    plan = make_plan(entries, problems)
+    if not plan.entries:
+        _raise_if_stopped(plan)
+    resume = profiles.Resume(db.resume_folder)
+    had_earlier_work = resume.folder.exists()
+    while True:
+        with suppress(_StartOver):
+            with db.writing(create=True) as con:
+                was_fresh = scalar(con, "SELECT count(*) FROM build WHERE NOT stale")
+                loader = _Loader(con, resume, keep=len(plan.entries) + len(plan.problems) > 1, replace=replace)
+                outcomes = loader.load_all(plan)
+                summary = _summary(con, plan, outcomes)
+                went_stale = was_fresh and not scalar(con, "SELECT count(*) FROM build WHERE NOT stale")
+            break
+    resume.clear()
     for name, (_, report) in outcomes.items():
         if report:
             report.tell(name)
-    if loader.resumed:
+    if loader.resumed and had_earlier_work:
         log.info("%d datasets were taken up from an earlier try.", loader.resumed)
+    _tell_left_out(plan)
     if went_stale:
         log.warning("The build and the networks made from it are now stale. Run `yeti-db build`.")
-    counts = counts[counts.name.isin(outcomes)].reset_index(drop=True)
-    counts.insert(2, "status", [outcomes[name][0] for name in counts.name])
-    return counts
+    return summary
 
 
 def load_counts(con: Connection, kinds: list[str]) -> pd.DataFrame:

@@ -25,8 +25,11 @@ def _beside(folder: Path, location: Any) -> Any:
 
 
 def read_manifest(path: str | Path, problems: list[str]) -> list[Entry]:
-    """Its sound entries, with paths made relative to it. `starter` is the manifest that comes with yeti-db."""
-    if str(path) == "starter" and not Path(path).exists():
+    """Return a manifest's sound entries, and add the faults of the others to `problems`.
+
+    Paths are relative to the manifest. `starter` is the manifest that comes with yeti-db.
+    """
+    if str(path) == "starter" and not Path(path).is_file():
         text = files("yeti_db.ingest").joinpath("starter.toml").read_text(encoding="utf-8")
     else:
         text = "".join(InputFile(path).lines())
@@ -67,12 +70,20 @@ def _split(sources: list[str], pattern: bytes, *public: str) -> tuple[list[str],
 
 
 def entries_for(kind: str, sources: tuple[Source, ...], options: dict[str, Any]) -> list[Entry]:
-    """One entry for each source; but the files of a gene table, an ontology or a motif scan make one together."""
+    """Make an entry for each source, or one from all the files of a gene table, an ontology or a motif scan."""
     options = {key: value for key, value in options.items() if value is not None}
     paths = [str(source) for source in sources if not isinstance(source, pd.DataFrame)]
     if not sources:
         raise InputError("Give at least one file to load.")
+    if "optional" in options:
+        raise InputError("Only an entry of a manifest can be optional.")
+    if twice := sorted(options.keys() & {"path", "obo", "annotations"}):
+        raise InputError(f"Give the files as arguments only, and not also as {twice[0]}.")
+    if kind in ("genes", "ontology", "motifs") and len(paths) < len(sources):
+        raise InputError(f"{kind}: give files, not a data frame.")
     if kind == "genes" and len(paths) > 1:
+        if "id_maps" in options:
+            raise InputError("Give the ID maps either after the gene table or as id_maps.")
         tables, maps = _split(paths, rb"(?i)GeneID\W+Symbol", "gene_info")
         if len(tables) != 1:
             raise InputError(

@@ -2,50 +2,17 @@
 
 import gzip
 import hashlib
-import threading
-from collections import Counter
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+from mirror import ok
 from support import SYMBOLS, cli, contents, profiles, refused, write
 
-from yeti_db import InputError
+from yeti_db import InputError, Warehouse
 from yeti_db.ingest.downloads.sources import addresses, is_remote
 from yeti_db.ingest.kinds import profiles as preparation
 from yeti_db.ingest.loading.manifest import read_manifest
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.asked[self.path] += 1
-        answers = self.server.answers.get(self.path, [404])
-        answer = answers[min(self.server.asked[self.path], len(answers)) - 1]
-        status, headers, body = (answer, {}, b"") if isinstance(answer, int) else answer
-        self.send_response(status)
-        for key, value in ({"Content-Length": len(body)} | headers).items():
-            self.send_header(key, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-def ok(body):
-    return 200, {}, body.encode() if isinstance(body, str) else body
-
-
-@pytest.fixture
-def server(monkeypatch):
-    """`answers[path]` lists the answers to successive requests; the last one repeats."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.answers, server.asked, server.url = {}, Counter(), f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setenv("YETI_MIRROR", server.url)
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
-
 
 BODY = b"ACTB\tFOS\nJUN\tMYC\n"
 CUT = (200, {"Content-Length": 999}, BODY)
@@ -84,26 +51,6 @@ def test_a_checksum_in_a_manifest_is_enforced(wh, server):
     assert "SHA-256" in refused(wh, "interactions", f"{server.url}/pairs.tsv", sha256="0" * 64)
 
 
-def test_a_series_on_two_platforms_becomes_two_datasets(wh, server, frame):
-    folder = "/geo/series/GSE27nnn/GSE27112/matrix/"
-    names = [f"GSE27112-GPL{n}_series_matrix.txt.gz" for n in (96, 6102)]
-    server.answers[folder] = [ok("<html>" + "".join(f'<a href="{name}">{name}</a>' for name in names))]
-    table = frame.rename(index="p{}".format).to_csv(sep="\t", index_label="ID_REF")
-    for name, n in zip(names, (96, 6102), strict=True):
-        text = f'!Series_title\t"x"\n!Series_platform_id\t"GPL{n}"\n!series_matrix_table_begin\n{table}'
-        server.answers[folder + name] = [ok(gzip.compress(f"{text}!series_matrix_table_end\n".encode()))]
-    probes = "".join(f"p{gene}\t{gene}\n" for gene in SYMBOLS)
-    platform = f"^PLATFORM = GPL{{}}\n!platform_table_begin\nID\tGene symbol\n{probes}!platform_table_end\n"
-    server.answers["/geo/platforms/GPLnnn/GPL96/annot/GPL96.annot.gz"] = [ok(platform.format(96))]
-    server.answers["/geo/query/acc.cgi?targ=self&acc=GPL6102&form=text&view=data"] = [ok(platform.format(6102))]
-    assert len(wh.fetch("GSE27112")) == 4
-    asked = server.asked.total()
-    loaded = wh.ingest("manifest", write("m.toml", '[[expression]]\npath = "GSE27112"'))
-    assert sorted(loaded.name) == ["GSE27112-GPL6102", "GSE27112-GPL96"]
-    assert list(profiles(wh, "GSE27112-GPL96").index) == SYMBOLS
-    assert server.asked.total() == asked
-
-
 def test_analyze_takes_a_url(warehouse, server, simulated):
     server.answers["/again.tsv"] = [ok((simulated / "my_dataset.tsv").read_bytes())]
     assert warehouse.analyze(f"{server.url}/again.tsv", edges=False).equals(warehouse.sources("mine"))
@@ -115,6 +62,8 @@ def test_the_starter_manifest_holds_only_public_names(monkeypatch):
     entries = read_manifest("starter", problems)
     assert not problems
     assert all(is_remote(getattr(entry, entry.FILES[0])) for entry in entries)
+    assert [entry.KIND for entry in entries if not entry.optional] == ["genes", "ontology"]
+    assert {urlsplit(url).hostname for url in addresses("GPL5175")} == {"ftp.ncbi.nlm.nih.gov"}
     assert addresses("GDS858") == ["https://ftp.ncbi.nlm.nih.gov/geo/datasets/GDSnnn/GDS858/soft/GDS858.soft.gz"]
     assert addresses("SRP009615")[0].endswith("/sra/gene_sums/15/SRP009615/sra.gene_sums.SRP009615.G026.gz")
 
@@ -144,3 +93,65 @@ def test_a_failed_first_load_leaves_no_warehouse(wh):
     with pytest.raises(InputError):
         wh.ingest("expression", write("bad.csv", "nonsense"))
     assert not wh.path.exists()
+
+
+def test_what_a_failed_load_keeps_is_private_and_goes_with_the_next_success(wh, frame):
+    folder = Path("yeti.duckdb.resume")
+    folder.mkdir(mode=0o755)
+    refused(wh, "expression", write("good.csv", frame.to_csv()), write("bad.csv", "nonsense"))
+    (kept,) = folder.iterdir()
+    assert (folder.stat().st_mode & 0o777, kept.stat().st_mode & 0o777) == (0o700, 0o600)
+    write(folder / "load-notes.txt", "mine")
+    wh.ingest("expression", write("other.csv", (frame**2).to_csv()))
+    assert [file.name for file in folder.iterdir()] == ["load-notes.txt"]
+
+
+OPTIONAL = '[[expression]]\npath = "a.csv"\noptional = true\n[[expression]]\npath = "b.csv"\n'
+
+
+def test_an_optional_entry_that_fails_keeps_its_earlier_load(wh, frame):
+    write("a.csv", frame.to_csv())
+    write("b.csv", (frame**1.1).to_csv())
+    wh.ingest("manifest", write("m.toml", OPTIONAL))
+    before = profiles(wh, "a")
+    write("a.csv", "nonsense")
+    write("b.csv", (frame**1.2).to_csv())
+    assert wh.ingest("manifest", "m.toml").set_index("name").status.to_dict() == {"a": "left out", "b": "replaced"}
+    assert profiles(wh, "a").equals(before)
+
+
+def test_an_entry_that_is_left_out_leaves_no_genes_behind(frame):
+    write("a.csv", frame.rename(index="OTHER{}".format).iloc[:, :3].to_csv())
+    write("b.csv", frame.to_csv())
+    warehouse = Warehouse("bare.duckdb")
+    assert list(warehouse.ingest("manifest", write("m.toml", OPTIONAL)).status) == ["loaded", "left out"]
+    assert sorted(warehouse.sql("SELECT symbol FROM gene").symbol) == SYMBOLS
+
+
+@pytest.mark.parametrize(
+    ("manifest", "cause"),
+    [
+        (OPTIONAL, "b.csv"),
+        ('[[expression]]\npath = "a.csv"\noptional = true', "a.csv"),
+        ('[genes]\npath = "gene_info"\noptional = true', "cannot be optional"),
+        ('[genes]\npath = "gene_info"\nname = "mine"', "takes no name"),
+    ],
+)
+def test_a_manifest_is_refused_unless_what_fails_can_be_left_out(wh, manifest, cause):
+    assert cause in refused(wh, "manifest", write("m.toml", manifest))
+
+
+@pytest.mark.parametrize("option", [{"optional": True}, {"path": "b.csv"}])
+def test_an_option_without_effect_is_refused(wh, frame, option):
+    assert next(iter(option)) in refused(wh, "expression", write("a.csv", frame.to_csv()), **option)
+
+
+def test_a_load_is_replaced_unasked_only_from_the_same_resolved_path(wh, frame):
+    link = Path("counts.csv")
+    link.symlink_to(write("first.csv", frame.to_csv()))
+    wh.ingest("expression", link)
+    write("first.csv", (frame**1.1).to_csv())
+    assert wh.ingest("expression", "first.csv", name="counts").status[0] == "replaced"
+    link.unlink()
+    link.symlink_to(write("second.csv", (frame**1.2).to_csv()))
+    assert "--replace" in refused(wh, "expression", link)
