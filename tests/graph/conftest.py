@@ -3,6 +3,8 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
+from support import ROOT
 
 from yeti_db import Warehouse
 from yeti_db.folders import cache_folder
@@ -26,15 +28,25 @@ def local(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
+def compose_service():
+    """The Neo4j service of the Compose file."""
+    return yaml.safe_load((ROOT / "docker/compose.yaml").read_text(encoding="utf-8"))["services"]["neo4j"]
+
+
+@pytest.fixture(scope="package")
 def real_server(request):
     """The environment of a real Neo4j: the official image where a Docker engine answers, else the local one."""
     if not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True, check=False).returncode:
         yield request.getfixturevalue("local")
         return
-    from testcontainers.neo4j import Neo4jContainer
+    from testcontainers.community.neo4j import Neo4jContainer
 
-    container = Neo4jContainer("neo4j:5.26-community", password=os.urandom(12).hex())
-    with container.with_env("NEO4J_dbms_usage__report_enabled", "false").with_bind_ports(7687, ("127.0.0.1", None)):
+    service = request.getfixturevalue("compose_service")
+    container = Neo4jContainer(service["image"], password=os.urandom(12).hex())
+    for name, value in service["environment"].items():
+        if value == "false":
+            container.with_env(name, value)
+    with container.with_bind_ports(7687, ("127.0.0.1", None)):
         yield {"NEO4J_URI": container.get_connection_url(), "NEO4J_PASSWORD": container.password}
 
 

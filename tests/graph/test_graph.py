@@ -187,7 +187,7 @@ def test_no_server_and_no_java_are_one_line_each(monkeypatch):
         assert "does not answer" in one_line("list")
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("JAVA_HOME", raising=False)
-    assert "Java 17" in one_line("up")
+    assert "Java 25" in one_line("up")
 
 
 @pytest.mark.real

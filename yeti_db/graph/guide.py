@@ -38,7 +38,7 @@ def _runnable(text: str) -> str:
 
 
 def guide_files() -> dict[str, str]:
-    """By file name: the guide, the style sheet, and each query as a script that Browser can keep as a favourite."""
+    """Return by file name the guide, the style sheet, and each query as a script that Browser can keep."""
     style = files(__package__).joinpath("style.grass").read_text(encoding="utf-8")
     parameters = ":params {" + ", ".join(f"{key}: {json.dumps(value)}" for key, value in EXAMPLE.items()) + "}"
     slides = [

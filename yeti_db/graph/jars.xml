@@ -6,7 +6,35 @@
   <version>1</version>
   <packaging>pom</packaging>
   <dependencies>
-    <dependency><groupId>org.neo4j</groupId><artifactId>neo4j</artifactId><version>5.26.30</version></dependency>
+    <dependency>
+      <groupId>org.neo4j</groupId><artifactId>neo4j</artifactId><version>2026.10.2</version>
+      <exclusions>
+        <!-- Only Neo4j's bulk importer reads Parquet, and Maven could not fetch the release that it asks for. -->
+        <exclusion><groupId>blue.strategic.parquet</groupId><artifactId>parquet-floor</artifactId></exclusion>
+      </exclusions>
+    </dependency>
     <dependency><groupId>org.neo4j.client</groupId><artifactId>neo4j-browser</artifactId><version>5.24.0</version></dependency>
   </dependencies>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.8.0</version>
+        <configuration>
+          <rules>
+            <requireJavaVersion><version>25</version></requireJavaVersion>
+            <requireMavenVersion><version>3.10</version></requireMavenVersion>
+          </rules>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <configuration>
+          <outputDirectory>lib</outputDirectory>
+          <includeScope>runtime</includeScope>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>
