@@ -108,7 +108,7 @@ def test_a_plain_duckdb_1_4_client_reads_views_and_macros(warehouse, rewritten):
         warehouse.remove("kd")
     folder = os.environ.get("YETI_TEST_DUCKDB_1_4")
     if not folder:
-        pytest.skip("set YETI_TEST_DUCKDB_1_4 to a folder with `pip install --target FOLDER duckdb==1.4.0`")
+        pytest.skip("set YETI_TEST_DUCKDB_1_4 to a folder with `pip install --target FOLDER duckdb==1.4.2`")
     views = warehouse.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal").view_name
     query = "SELECT yeti_weight('mine', 'SIM00001', 'SIM00002'), generic_weight('SIM00001', 'SIM00002'), "
     query += ", ".join(f"(SELECT count(*) FROM {view})" for view in views)
