@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from mirror import serving
-from support import PLATES, SMALL, shared
+from support import PLATES, SHARED, SMALL, shared
 
 from yeti_db import Warehouse
 from yeti_db.folders import kernel_folder
@@ -93,8 +93,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    """Only the public data may be absent, as its licences keep it out of the checkout."""
+    """With `--no-skips`, only the public data as a whole may be absent, as its licences keep it out of the checkout."""
     report = yield
-    if report.skipped and item.config.getoption("--no-skips") and "public data" not in str(report.longrepr):
+    excused = "public data" in str(report.longrepr) and not SHARED.exists()
+    if report.skipped and item.config.getoption("--no-skips") and not excused:
         report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr}"
     return report
