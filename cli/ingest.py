@@ -85,7 +85,7 @@ def interactions(
     default_bin: Annotated[int | None, Option(help="The bin of pairs without a value in a DAT or DAB.")] = None,
     replace: Replace = False,
 ) -> Any:
-    """Add pair lists, BioGRID, PSI-MITAB, CORUM, or Sleipnir's DAT, DAB and QDAB to the compendium."""
+    """Add pair lists, SIF, BioGRID, PSI-MITAB, CORUM, or Sleipnir's DAT, DAB and QDAB to the compendium."""
     return warehouse.ingest(
         "interactions",
         *files,

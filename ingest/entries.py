@@ -1,5 +1,6 @@
 """What can be loaded, and with which options. Manifests, the CLI and Python all come through these."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -14,7 +15,11 @@ def _path_as_text(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | Path) else value
+    return [value] if isinstance(value, str | Path | int | float) else value
+
+
+def _number_as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
 
 
 def _lower(value: Any) -> Any:
@@ -25,6 +30,7 @@ Location = Annotated[str, BeforeValidator(_path_as_text)]
 """A path, a URL or an accession."""
 Locations = Annotated[list[Location], BeforeValidator(_listed)]
 Words = Annotated[list[str], BeforeValidator(_listed)]
+Names = Annotated[list[Annotated[str, BeforeValidator(_number_as_text)]], BeforeValidator(_listed)]
 Data = Annotated[str | pd.DataFrame, BeforeValidator(_path_as_text)]
 AnyCase = BeforeValidator(_lower)
 
@@ -47,6 +53,17 @@ class Entry(BaseModel):
     def feeds(self) -> str | None:
         """The part of the build that depends on it."""
         return "evidence"
+
+    def refuse(self, options: Iterable[str], message: str) -> None:
+        """Raise `message` if one of `options` is given, with that option in the place of its `{}`."""
+        for option in options:
+            if getattr(self, option) not in (None, []):
+                raise InputError(f"--{option.replace('_', '-')}".join(message.rsplit("{}", 1)))
+
+    def check(self) -> None:
+        """Refuse options that conflict, or that have no effect whatever the file holds."""
+        if self.SINGLE and self.name not in (None, self.KIND):
+            raise InputError(f"{self.KIND}: a warehouse has only one of this kind, so it takes no name.")
 
 
 class GenesEntry(Entry):
@@ -113,6 +130,11 @@ class ExpressionEntry(Entry):
     genes_in: Annotated[Literal["rows", "columns"] | None, AnyCase] = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
+    id_column: Annotated[str | None, BeforeValidator(_number_as_text)] = None
+    value_columns: Names = []
+    include: Names = []
+    ignore: Names = []
+    missing: Names = []
     title: str | None = None
     summary: str | None = None
     accession: str | None = None
@@ -132,6 +154,12 @@ class InteractionsEntry(Entry):
     member: str | None = None
     quant: Location | None = None
     default_bin: int | None = Field(None, ge=0, le=253)
+
+    def check(self) -> None:
+        if self.quant:
+            self.refuse(["bins", "support_column"], "interactions: {} conflicts with --quant, which sets the bins.")
+        if self.columns and self.columns[0].lower() == self.columns[1].lower():
+            raise InputError("interactions: --columns needs two different columns.")
 
 
 class MotifsEntry(Entry):
@@ -154,6 +182,12 @@ class KnockdownEntry(ExpressionEntry):
     prior: float | str = 0.0005
     g: Annotated[Literal["sqrt", "em"] | Annotated[float, Field(gt=0, allow_inf_nan=False)], AnyCase] = "sqrt"
     mcdc: bool = False
+
+    def check(self) -> None:
+        if self.beads is not None and not self.mcdc:
+            raise InputError("--beads has no effect without --mcdc.")
+        if self.standardized:
+            self.refuse(["scale"], "{} conflicts with --standardized, which takes the values as they are.")
 
 
 class PriorEntry(Entry):
@@ -195,9 +229,9 @@ def make_entry(kind: str, options: dict[str, Any]) -> Entry:
 
 
 def validated[E: Entry](entry: type[E], options: dict[str, Any]) -> E:
-    """Options that are None take their defaults."""
+    """Make an entry from options, of which those that are None take their defaults."""
     try:
-        return entry.model_validate({key: value for key, value in options.items() if value is not None})
+        made = entry.model_validate({key: value for key, value in options.items() if value is not None})
     except ValidationError as error:
         unknown = f"no such option (there are: {', '.join(entry.model_fields)})"
         faults = {
@@ -205,3 +239,5 @@ def validated[E: Entry](entry: type[E], options: dict[str, Any]) -> E:
         }
         listed = "; ".join(f"{key}: {fault}" for key, fault in faults.items())
         raise InputError(f"{entry.KIND}: {listed}.") from None
+    made.check()
+    return made

@@ -1,4 +1,4 @@
-"""The largest inputs that are read. docs/inputs.md states them."""
+"""The largest and smallest inputs that are read. docs/inputs.md states them."""
 
 UNPACKED_BYTES = 4 * 2**30
 LINES = 20_000_000
@@ -10,6 +10,7 @@ STREAMED_LINES = 100_000_000
 
 MATRIX_ROWS = 2_000_000
 SAMPLES = 20_000
+FEWEST_SAMPLES = 4
 CELLS = 250_000_000
 GENE_SETS = 100_000
 TRIANGLE_GENES = 50_000

@@ -32,20 +32,23 @@ class Report:
         self._add(("merged", reason), examples, len(examples) if n is None else n)
 
     def note(self, text: str) -> None:
-        """Something that the user should hear of."""
+        """Keep a warning for the user."""
         self.decisions.setdefault("notes", []).append(text)
 
     def rows(self) -> list[tuple[str, str, int, list[str]]]:
-        """Outcome, reason, count and examples."""
+        """The outcome, reason, count and examples of each line of the report."""
         lost = [(*key, n, examples) for key, (n, examples) in sorted(self.counts.items(), reverse=True)]
         return [("read", "", self.read, []), ("mapped", "", self.read - sum(row[2] for row in lost), []), *lost]
 
     def tell(self, name: str) -> None:
+        """Log the roles of the rows and columns, what became of the rows, and the warnings."""
         parts = [
             f"{n:,} {outcome}" + (f" ({reason}{': ' * bool(examples)}{listing(examples, 2)})" if reason else "")
             for outcome, reason, n, examples in self.rows()
         ]
         scale = f"; scale {self.decisions['scale']}" if "scale" in self.decisions else ""
+        if "layout" in self.decisions:
+            log.info("%s: %s.", name, self.decisions["layout"])
         log.info("%s: %s%s.", name, ", ".join(parts), scale)
         for note in self.decisions.get("notes", []):
             log.warning("%s: %s", name, note)

@@ -13,13 +13,15 @@ from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest import limits
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.formats.matrix import Matrix, Study
-from yeti_db.ingest.formats.recognize import label_of
+from yeti_db.ingest.kinds.scales import decide_scale
+from yeti_db.ingest.limits import FEWEST_SAMPLES
+from yeti_db.ingest.roles.choices import label_of
 from yeti_db.ingest.names.probes import read_rows
 from yeti_db.ingest.report import Report, listing
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, insert, insert_row
 
-FEWEST_SAMPLES, FEWEST_GENES = 4, 3
+FEWEST_GENES = 3
 
 
 @dataclass
@@ -30,18 +32,10 @@ class Expression:
     values: Array
     study: Study
     report: Report
-
-
-def infer_scale(values: Array) -> str:
-    """`counts`, `linear` or `log`. Logged values, log ratios and z-scores rarely pass 30."""
-    some = values[:: values.size // 2_000_000 + 1]
-    some = some[np.isfinite(some)]
-    median, high, top = np.quantile(some, [0.5, 0.99, 1])
-    if some.min() >= 0 and np.all(some == np.rint(some)) and (top > 30 or np.mean(some == 0) > 0.3):
-        return "counts"
-    if some.min() >= 0 and np.mean(some == 0) > 0.05 and np.median(np.nansum(values, axis=0)) > 2e6 and high > 30:
-        return "counts"  # estimated ones, as from Salmon; TPM and FPKM sum to about a million or less
-    return "linear" if high > 30 or (some.min() >= 0 and top > 50 and high > 5 * median) else "log"
+    counts: Array | None = None
+    """On the scale `counts`, the same genes and samples before the transform. A gap holds its imputed count."""
+    library_sizes: Array | None = None
+    """On the scale `counts`, what each sample was divided by: `values` is log2(counts / library_sizes * 1e6 + 1)."""
 
 
 def _drop_empty_samples(matrix: Matrix, report: Report) -> None:
@@ -83,26 +77,30 @@ def library_sizes(counts: Array) -> Array:
     return np.asarray(rest if (rest > 1e-9 * totals).all() else totals)
 
 
-def on_log_scale(
-    label: str, matrix: Matrix, ids: list[str], keys: Array, stated: str | None, report: Report
-) -> tuple[Array, Array]:
-    """The row that stands for each gene that varies, and its values."""
-    scale = stated or matrix.scale or infer_scale(matrix.values)
-    report.decisions |= {"scale": scale, "scale_from": "stated" if stated else "inferred"}
-    if scale == "counts" and np.nanmin(matrix.values) < 0:
-        raise InputError(f"{label}: it has negative values, so they are not counts. Give --scale linear or log.")
+def _varying_genes(matrix: Matrix, ids: list[str], keys: Array, scale: str, report: Report) -> tuple[Array, Array]:
+    """The row that stands for each gene that varies, and its values on the file's own scale."""
     sparse = (keys >= 0) & (np.isnan(matrix.values).mean(axis=1) > 0.5)
     report.drop("over half missing", [ids[i] for i in np.flatnonzero(sparse)])
     rows, values = merge_rows(matrix.values, ids, np.where(sparse, -1, keys), report, add=scale == "counts")
     flat = ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))  # before scaling makes it vary
     report.drop("constant", [ids[i] for i in rows[flat]])
-    rows, values = rows[~flat], values[~flat]
-    if scale == "counts":
-        values *= 1e6 / library_sizes(matrix.values)
-    if scale != "log":
-        report.decisions["transform"] = "log2(counts per million + 1)" if scale == "counts" else "log2(max(x, 0) + 1)"
-        values = np.log2(np.maximum(values, 0) + 1)
-    return rows, values
+    return rows[~flat], values[~flat]
+
+
+def _logged(values: Array, scale: str, sizes: Array | None, report: Report) -> Array:
+    if scale == "log":
+        return values
+    report.decisions["transform"] = "log2(counts per million + 1)" if scale == "counts" else "log2(max(x, 0) + 1)"
+    return np.asarray(np.log2(np.maximum(values if sizes is None else values * (1e6 / sizes), 0) + 1))
+
+
+def on_log_scale(
+    label: str, matrix: Matrix, ids: list[str], keys: Array, stated: str | None, report: Report
+) -> tuple[Array, Array]:
+    """The row that stands for each gene that varies, and its logged values."""
+    scale = decide_scale(label, matrix, ids, keys, stated, report)
+    rows, values = _varying_genes(matrix, ids, keys, scale, report)
+    return rows, _logged(values, scale, library_sizes(matrix.values) if scale == "counts" else None, report)
 
 
 def _study(matrix: Matrix, entry: ExpressionEntry) -> Study:
@@ -118,6 +116,7 @@ def _study(matrix: Matrix, entry: ExpressionEntry) -> Study:
 
 
 def read_expression(entry: ExpressionEntry, genes: GeneIndex, *, admit: bool = True) -> Expression:
+    """Read an entry's data. With `admit`, a warehouse without a gene table takes new identifiers as genes."""
     report, label = Report(), label_of(entry)
     matrix, ids, keys = read_rows(entry, genes, report, admit=admit)
     _drop_empty_samples(matrix, report)
@@ -131,13 +130,16 @@ def read_expression(entry: ExpressionEntry, genes: GeneIndex, *, admit: bool = T
             f"{label}: {len(matrix.columns):,} samples pass the limit of {limits.SAMPLES:,}. "
             "Sum single cells by sample or cluster; if the columns are genes, give --genes-in columns."
         )
-    rows, values = on_log_scale(label, matrix, ids, keys, entry.scale, report)
+    scale = decide_scale(label, matrix, ids, keys, entry.scale, report)
+    rows, values = _varying_genes(matrix, ids, keys, scale, report)
     (ordered,) = arrays(genes.con, "SELECT gene_key FROM gene ORDER BY upper(gene_id), gene_id")
     order = np.argsort(np.argsort(ordered)[keys[rows]])
     rows, values = rows[order], values[order]
     unusable = np.isnan(values).mean(axis=1) > 0.5  # sums of rows with different gaps
     report.drop("over half missing", [ids[i] for i in rows[unusable]])
     rows, values = rows[~unusable], values[~unusable]
+    counts, sizes = (values, library_sizes(matrix.values)) if scale == "counts" else (None, None)
+    values = _logged(values, scale, sizes, report)
     if len(rows) >= FEWEST_GENES and (gaps := int(np.isnan(values).sum())):
         for blank in np.flatnonzero(np.isnan(values).all(axis=0))[:1]:
             raise InputError(
@@ -151,7 +153,11 @@ def read_expression(entry: ExpressionEntry, genes: GeneIndex, *, admit: bool = T
         reasons = "; ".join(f"{n:,} {reason}" for _, reason, n, _ in report.rows()[2:])
         raise InputError(f"{label}: only {(~flat).sum()} genes are usable ({reasons or 'it has no more rows'}).")
     report.decisions["samples"] = len(matrix.columns)
-    return Expression(keys[rows[~flat]], values[~flat], _study(matrix, entry), report)
+    if counts is not None and sizes is not None:
+        counts = np.where(np.isnan(counts), (np.exp2(values) - 1) * sizes / 1e6, counts)[~flat]
+    if entry.labels and not entry.labels.keys() & set(matrix.columns):
+        report.note(f"none of the labelled samples ({listing(list(entry.labels), 3)}) is in the data.")
+    return Expression(keys[rows[~flat]], values[~flat], _study(matrix, entry), report, counts, sizes)
 
 
 def store_study(con: Connection, input_id: int, study: Study) -> None:

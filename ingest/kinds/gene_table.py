@@ -62,6 +62,11 @@ def _read_genes(entry: GenesEntry, report: Report) -> pd.DataFrame:
             f"{records.in_scope.sum():,} genes of taxon {taxon} have the type {listing(entry.types)}; "
             f"a warehouse needs 1 to {MAX_GENES:,}. The file has: {listing(sorted(set(records.gene_type)), 12)}."
         )
+    if "all" in types and len(types) > 1:
+        raise table.error("--type all conflicts with other types.")
+    if "types" in entry.model_fields_set and (absent := types - {"all", *records.gene_type.str.lower()}):
+        present = listing(sorted(set(records.gene_type)), 12)
+        raise table.error(f"no gene has the type {listing(sorted(absent))}. The file has: {present}.")
     return records
 
 

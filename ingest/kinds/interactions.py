@@ -1,6 +1,7 @@
 """Interactions as evidence: by presence, or in five bins by the number of supporting experiments."""
 
 import re
+from fnmatch import fnmatch
 from itertools import chain
 
 import numpy as np
@@ -88,17 +89,33 @@ def _support(pair: Array, counts: Array, experiments: list[tuple[int, ...]] | No
     return np.bincount(np.unique(owners << 32 | named) >> 32)
 
 
+def _refuse(entry: InteractionsEntry, what: str, *options: str) -> None:
+    entry.refuse(options, f"{entry.path if isinstance(entry.path, str) else entry.name}: {{}} has no effect on {what}.")
+
+
 def load_interactions(con: Connection, input_id: int, entry: InteractionsEntry, genes: GeneIndex) -> Report:
-    """A pair with no record is in bin 0 if both genes have some interaction here, and otherwise missing."""
+    """Load interactions. A pair with no record is in bin 0 if both genes have some here, and otherwise missing."""
     if isinstance(entry.path, str):
         member = entry.member or (_MEMBERS.get(genes.taxon or "9606") if "BIOGRID" in entry.path.upper() else None)
         file = InputFile(entry.path, member=member, streamed=True)
+        if not file.member:
+            _refuse(entry, "a file that is not a zip archive", "member")
+        elif entry.member and not fnmatch(file.member, entry.member):
+            raise file.error(f"--member {entry.member!r} does not match its one file, {file.member}.")
         if file.suffix in (".dab", ".qdab"):
+            _refuse(entry, "a DAB or QDAB", "bins", "columns", "support_column")
+            if file.suffix == ".qdab":
+                _refuse(entry, "a QDAB, which holds its own bin edges", "quant")
             return load_dab(con, input_id, entry, file, genes)
         table = Table(file)
     else:
+        _refuse(entry, "a data frame", "member")
         table = Table(entry.path)
     layout = curated_format(table)
+    if layout:
+        _refuse(entry, f"a {layout} file", "columns", "support_column", "quant", "default_bin")
+    elif not entry.quant:
+        _refuse(entry, "a list of pairs without --quant", "default_bin")
     report = Report(decisions={"format": layout or "pair list"})
     experiments: list[tuple[int, ...]] | None
     if layout:

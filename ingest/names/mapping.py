@@ -1,5 +1,6 @@
 """A file's identifiers as gene keys, with every loss reported."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -11,6 +12,8 @@ from yeti_db.errors import InputError
 from yeti_db.genes.index import AMBIGUOUS, OTHER_TYPE, UNKNOWN, UNNAMED, GeneIndex, Match
 from yeti_db.genes.spellings import NOT_AVAILABLE
 from yeti_db.ingest.report import Report, listing
+
+_ENSEMBL_SPECIES = {"9606": "", "10090": "MUS", "10116": "RNO"}
 
 
 def _warn_of_species(names: Sequence[str], found: Sequence[Match], genes: GeneIndex, report: Report) -> None:
@@ -61,17 +64,25 @@ def _keys(found: list[Match]) -> Array:
     return np.array([-1 if match.problem else match.key for match in found], dtype=np.int32)
 
 
+def _remedy(unknown: list[str], genes: GeneIndex) -> str:
+    """What to do about unknown identifiers, by their form."""
+    if genes.bare:
+        return "For probes give --platform; else name genes as the other files do."
+    form = re.match(r"ENS([A-Z]{3})?([GT])\d{11}", unknown[len(unknown) // 2].upper()) if unknown else None
+    if form and (form[1] or "") != _ENSEMBL_SPECIES.get(genes.taxon or "", form[1] or ""):
+        species = {"": " (human)", "MUS": " (mouse)", "RNO": " (rat)"}.get(form[1] or "", "")
+        return f"They are Ensembl IDs of another species{species} than this warehouse's, taxon {genes.taxon}."
+    if form and form[2] == "T":
+        return "They are transcripts. Give a table of transcripts and their genes as --platform."
+    return "For probes give --platform; else check the species, or add an ID map to the gene table."
+
+
 def _require_some(label: object, distinct: list[str], found: list[Match], genes: GeneIndex, least: float) -> None:
     unknown = [name for name, match in zip(distinct, found, strict=True) if match.problem == UNKNOWN]
     if distinct and len(unknown) > (1 - least) * len(distinct) - (least == 0):
-        remedy = (
-            "name genes as the other files do"
-            if genes.bare
-            else "check the species, or add an ID map to the gene table"
-        )
         raise InputError(
             f"{label}: {len(unknown):,} of {len(distinct):,} identifiers are not known genes (such as "
-            f"{listing(unknown)}). For probes give --platform; else {remedy}."
+            f"{listing(unknown)}). {_remedy(unknown, genes)}"
         )
 
 

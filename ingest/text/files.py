@@ -133,11 +133,31 @@ class InputFile:
             yield file
 
     def lines(self, newline: str | None = None) -> Iterator[str]:
-        """Lines with their ends. Where only LF ends a line, as in GEO's files, give `newline="\\n"`."""
+        """The lines with their ends. Text that is not UTF-8 is an error.
+
+        GEO's files give `newline`, as a lone CR is text in them. They are read as GEO serves them, with the stray
+        bytes of old descriptions replaced, since their samples and probes have plain accessions.
+        """
+        refusal = "this is not UTF-8 text{}. Save it with the encoding UTF-8 (in Excel: CSV UTF-8)."
         if self.kind != "text":
-            raise self.error("this is not UTF-8 text. Save it as CSV UTF-8 or tab-delimited text.")
+            raise self.error(refusal.format(""))
+        errors = "replace" if newline else "strict"
         with self.binary() as stream:
-            yield from io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace", newline=newline)
+            try:
+                yield from io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors, newline=newline)
+            except UnicodeDecodeError as error:
+                near = error.object[max(0, error.start - 12) : error.end + 12]
+                raise self.error(refusal.format(f" (near {str(near)[1:]})")) from None
+
+
+def dataset_files(folder: Path) -> list[Path]:
+    """The visible files of a folder, with those of its subfolders unless the samples lie in the folder itself."""
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX")))
+    files, folders = [entry for entry in entries if entry.is_file()], [entry for entry in entries if entry.is_dir()]
+    if len(files) >= limits.FEWEST_SAMPLES > len(folders):
+        return files
+    nested = (file for inner in folders for file in inner.rglob("*") if file.is_file())
+    return files + sorted(f for f in nested if not any(part.startswith(".") for part in f.relative_to(folder).parts))
 
 
 def stem(path: str | Path) -> str:

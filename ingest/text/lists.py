@@ -6,19 +6,26 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
+import pandas as pd
+
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.report import listing
-from yeti_db.ingest.text.numerals import is_number
-from yeti_db.ingest.text.table import Row, Source, Table, column_name, filled, trimmed
+from yeti_db.ingest.text.numerals import is_number, is_text
+from yeti_db.ingest.text.table import Row, Source, Table, as_text, column_name, filled, trimmed
 from yeti_db.progress import log
 
 _NOUN = (
     "genes?|proteins?|nodes?|symbols?|names?|ids?|identifiers?|interactors?|source|target|from|to|bait|prey|"
     "regulator|tf|partner|entrez|ensembl|uniprot|refseq|hgnc|official|probe(?:set)?|features?|terms?|go|code|"
-    "list|first|second|samples?|ref|gid|yorf|uid|row|index|unnamed|time|well|ncbi"
+    "list|first|second|samples?|ref|gid|yorf|uid|row|index|unnamed|time|well|ncbi|participant"
 )
 _HEADING = re.compile(rf"(?:(?:{_NOUN})[\W_]*)+(?:[ab]|\d)?|v\d|x\d?|col(?:umn)?_?\d", re.IGNORECASE)
+_RELATION = re.compile(
+    r"pp|pd|pr|rc|cr|gl|gi|pm|mp|ppi|(?:interact|activat|inhibit|bind|regulat|repress|control|cataly)[a-z _-]*|"
+    r"[a-z-]+[ _-](?:with|of|to|by)",
+    re.IGNORECASE,
+)
 _ENDS = [
     ("a", "b"),
     ("1", "2"),
@@ -48,9 +55,27 @@ def heads(cell: str, below: Iterable[str], genes: GeneIndex | None = None) -> bo
     return not genes.recognized([cell])
 
 
+def _frame_names(table: Table, frame: pd.DataFrame) -> list[str]:
+    """The names in a frame's column that is titled like one of genes, else in its first column of words.
+
+    An index of words counts as the first column. The names of the columns are never data.
+    """
+    columns = [(as_text(title), frame.iloc[:, i].tolist()) for i, title in enumerate(frame.columns)]
+    if frame.index.dtype.kind not in "iuf" or frame.index.name:
+        columns.insert(0, (as_text(frame.index.name), frame.index.tolist()))
+    titled = [cells for title, cells in columns if is_heading(title) and not re.match("(?i)unnamed|index|row", title)]
+    worded = [cells for _, cells in columns if any(is_text(as_text(cell)) for cell in cells[:50])]
+    chosen = next(iter(titled or worded or [cells for _, cells in columns]), [])
+    if not (names := [name for cell in chosen if (name := as_text(cell).strip())]):
+        raise table.error("it lists no names.")
+    return names
+
+
 def read_names(source: Source) -> list[str]:
     """Genes or terms: one column of a table, or names separated by commas, semicolons or white space."""
     table = Table(source)
+    if table.frame is not None:
+        return _frame_names(table, table.frame)
     rows = [[cell.strip() for cell in trimmed(cells)] for _, cells in table.rows()]
     rows = [cells for cells in rows if not cells[0].startswith("#") or any(map(is_heading, cells))]
     for at, cells in enumerate(rows[:20]):
@@ -124,14 +149,58 @@ def _gene_columns(header: list[str], rows: list[Row], genes: GeneIndex) -> tuple
     def known(option: tuple[int, int]) -> int:
         return genes.recognized([cells[i] for _, cells in rows for i in option if i < len(cells)])
 
-    return max(options, key=known, default=(skip, skip + 1))
+    between = _has_relations([cells[skip:] for _, cells in rows], genes)
+    return max(options, key=known, default=(skip, skip + 1 + between))
+
+
+def _has_relations(rows: list[list[str]], genes: GeneIndex) -> bool:
+    """Whether the second column says how the first is related to the third, as in Cytoscape's SIF."""
+    rows = [cells for cells in rows if filled(cells) > 1 and not cells[0].startswith("#")]
+    triples = [[cell.strip() for cell in cells[:3]] for cells in rows if filled(cells[:3]) == 3]
+    if 2 * len(triples) <= len(rows):
+        return False
+    _, middle, last = (list(set(column)) for column in zip(*triples, strict=True))
+    if all(_RELATION.fullmatch(cell) for cell in middle):
+        return True
+    few = 3 * len(middle) <= len(last) and not any(map(is_number, middle + last))
+    return few and 2 * genes.recognized(last) > len(last) and 2 * genes.recognized(middle) <= len(middle)
+
+
+def _read_sif(table: Table, rows: Iterable[Row]) -> Pairs:
+    """Read lines of a gene, a relation and one or more partners. A gene alone on its line has no partner."""
+    pairs, alone = Pairs(table.error, table, [], [], [], {}, headed=False), []
+    for line, row in rows:
+        cells = [cell.strip() for cell in trimmed(row)]
+        if cells[0].startswith("#"):
+            continue
+        if len(cells) == 1:
+            alone.append(cells[0])
+        elif len(cells) == 2:
+            raise table.error(f"expected a gene, a relation and a gene, found only {listing(cells)!r}.", line)
+        for partner in filter(None, cells[2:]):
+            pairs.first.append(cells[0])
+            pairs.second.append(partner)
+            pairs.lines.append(line)
+    if not pairs.lines:
+        raise table.error("it lists no pairs of genes.")
+    log.info("%s: read as SIF, with genes in column 1, relations in column 2 and partners after them.", table)
+    if alone:
+        log.warning("%s: %d lines name no pair, and were skipped: %s.", table, len(alone), listing(alone, 3))
+    return pairs
 
 
 def read_pairs(table: Table, genes: GeneIndex, columns: list[str] | None = None) -> Pairs:
+    """Read two columns of genes: those that `columns` names, else those that the titles and the cells point to."""
     wanted = [column_name(name) for name in columns or []]
     rows = table.rows()
     start = list(islice(rows, 200))
-    at = _find_header(start, genes, wanted)
+    at = 0 if table.has_titles and start else _find_header(start, genes, wanted)
+    related = at is None and not wanted and _has_relations([cells for _, cells in start], genes)
+    if at is None and not wanted and (related or (table.file and table.file.suffix == ".sif")):
+        scored = all(len(cells) > 3 and is_number(cells[3]) and not is_number(cells[2]) for _, cells in start)
+        if not scored:
+            return _read_sif(table, chain(start, rows))
+        wanted = ["1", "3"]
     width = Counter(len(trimmed(cells)) for _, cells in start).most_common(1)[0][0] if start else 0
     if at is None:
         header = [str(i + 1) for i in range(max(width, 2))]

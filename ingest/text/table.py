@@ -51,14 +51,15 @@ def _choose_delimiter(lines: list[str]) -> str:
     return max("\t;,| ", key=lambda delimiter: agreement(delimiter) * (0.4 if delimiter == "|" else 1))
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
+    """A typed cell as a text file would have it."""
     if isinstance(value, float):
         return "" if value != value else repr(float(value)).removesuffix(".0")
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
 
 
 class Table:
-    """`rows()` skips empty rows. `frame` is set if the source has typed columns."""
+    """A table from any source. `frame` is set if the source has typed columns."""
 
     def __init__(self, source: Source | InputFile, *, sheet: str | None = None) -> None:
         self.file: InputFile | None = None
@@ -68,6 +69,8 @@ class Table:
             self.frame = source
             return
         self.file = source if isinstance(source, InputFile) else InputFile(source)
+        if sheet is not None and self.file.kind != "workbook":
+            raise self.error("--sheet has no effect, as this is not a workbook.")
         if self.file.kind == "parquet":
             self.frame = self._parquet(self.file)
         elif self.file.kind != "workbook":
@@ -130,6 +133,8 @@ class Table:
             raise self.error(f"not a readable workbook ({error}).") from None
         largest = max((sheet.height * sheet.width for sheet in sheets), default=0)
         large = [sheet for sheet in sheets if 0 < largest <= 10 * sheet.height * sheet.width]
+        if not names:
+            raise self.error(f"it has no sheet {self.sheet!r}; there are: {', '.join(book.sheet_names)}.")
         if len(large) != 1:
             raise self.error(f"choose a sheet with --sheet, or save it alone: {', '.join(book.sheet_names)}.")
         self.sheet = large[0].name
@@ -147,17 +152,23 @@ class Table:
             except csv.Error:
                 raise self.error("a quote is not closed where its cell ends.", number) from None
 
+    @property
+    def has_titles(self) -> bool:
+        """Whether the first row is known to be a header, because it holds a frame's column names."""
+        return self.frame is not None and not isinstance(self.frame.columns, pd.RangeIndex)
+
     def rows(self) -> Iterator[Row]:
+        """The rows that are not empty."""
         if self.file and self.file.kind == "text":
             rows = self._delimited(self.file)
         else:
             if self.frame is not None:
                 cells: Iterable[Iterable[object]] = self.frame.itertuples(index=False, name=None)
-                if not isinstance(self.frame.columns, pd.RangeIndex):
+                if self.has_titles:
                     cells = chain([self.frame.columns], cells)
             elif self.file:
                 cells = self._sheet_rows(self.file)
-            rows = ((number, list(map(_text, row))) for number, row in enumerate(cells, 1))
+            rows = ((number, list(map(as_text, row))) for number, row in enumerate(cells, 1))
         return (row for row in rows if any(map(str.strip, row[1])))
 
     def records(self, *required: str, only: Collection[str] | None = None) -> pd.DataFrame:

@@ -73,7 +73,7 @@ class GeneIndex:
         return found
 
     def match(self, names: Sequence[str]) -> list[Match]:
-        """What each name means."""
+        """Find the gene that each name means."""
         new = {name: name.strip() for name in set(names).difference(self._found)}
         keys = {name: [text.upper()] if self.bare else lookups(text) for name, text in new.items()}
         dates = {name: dated_symbols(text) for name, text in new.items() if not (self.bare or text.isalnum())}
@@ -85,7 +85,7 @@ class GeneIndex:
                 candidates = [c._replace(rank=ALIAS) for some in hits for c in some if c.rank == min(some).rank]
             if keys[name][0] in NO_NAME:
                 self._found[name] = Match(-1, UNNAMED)
-            elif keys[name][0].endswith("_PAR_Y"):
+            elif "_PAR_Y" in keys[name][0]:
                 self._found[name] = Match(-1, PAR_Y)
             else:
                 self._found[name] = _decide(text, candidates) if candidates else Match(-1, UNKNOWN)

@@ -7,9 +7,12 @@ _PREFIXED = re.compile(r"(?:ENTREZ(?:GENE)?|NCBIGENE|GENEID|UNIPROT(?:KB)?|ENSEM
 _UNIPROT_FORM = re.compile(r"([A-Z]\d[A-Z\d]{3}\d(?:[A-Z][A-Z\d]{2}\d)?)-(?:\d+|PRO_\d+)")
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _WITH_ENTREZ = re.compile(r"[^|]*\|(\d+)")
-_WITH_ENSEMBL = re.compile(r"(?:.*[|_:])?(ENS[A-Z]*G\d{11})(?:\.\d+)?(?:[|_:].*)?")
+_BRACKETED_ENTREZ = re.compile(r"\S+ ?\((\d+)\)|[^.]+(?:\.[^.]+)?\.\.(\d+)\.")
+"""DepMap's `TP53 (7157)`, also as R rewrites it in a header."""
+_ENSEMBL_GENE = re.compile(r"(?<![A-Z\d])(ENS[A-Z]*G\d{11})(?:\.\d+)?(?![A-Z\d])")
+_FASTA_PROTEIN = re.compile(r"(?:SP|TR)\|([^|]+)\|[^|;]+")
 _WITH_TAXON = re.compile(r"\d+\.(ENS[A-Z]*P\d{11})")
-_SIMPLER = [_VERSIONED, _PREFIXED, _UNIPROT_FORM, _WHOLE_NUMBER, _WITH_ENTREZ, _WITH_ENSEMBL, _WITH_TAXON]
+_SIMPLER = [_VERSIONED, _PREFIXED, _UNIPROT_FORM, _WHOLE_NUMBER, _WITH_ENTREZ, _FASTA_PROTEIN, _WITH_TAXON]
 
 _DATED_SYMBOLS = {
     2: ["FEB"],
@@ -31,12 +34,24 @@ NOT_AVAILABLE = {"NA", "NAN"}
 
 
 def lookups(name: str) -> list[str]:
-    """Keys to try in turn: the name in upper case, then without version, isoform or database prefix."""
+    """Keys to try in turn: the name in upper case, then without version, isoform, prefix or second name."""
     keys = [name.upper()]
     if not name.isalnum():
         for key in keys:
             keys.extend(m[1] for form in _SIMPLER if (m := form.fullmatch(key)) and m[1] not in keys)
+        keys += [part for part in _parts(keys[0]) if part not in keys]
     return keys
+
+
+def _parts(name: str) -> list[str]:
+    """The stable ID and then the symbol of a compound such as `ENSG00000141510.4;TP53`, if it names one gene."""
+    if bracketed := _BRACKETED_ENTREZ.fullmatch(name):
+        return [bracketed[1] or bracketed[2]]
+    ids = set(_ENSEMBL_GENE.findall(name))
+    if len(ids) != 1:
+        return []
+    rest = re.findall(r"[^\s|_:;,()]+", _ENSEMBL_GENE.sub(" ", name))
+    return [*ids, *(rest if len(rest) == 1 and rest[0][0].isalpha() and rest[0] not in NOT_AVAILABLE else [])]
 
 
 def dated_symbols(name: str) -> list[str]:
