@@ -9,6 +9,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from yeti_db.errors import InputError
 
+_EVIDENCE_CODES = (
+    "EXP IDA IPI IMP IGI IEP HTP HDA HMP HGI HEP IBA IBD IKR IRD ISS ISO ISA ISM IGC RCA TAS NAS IC ND IEA NR"
+)
+
 
 def _path_as_text(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value
@@ -86,6 +90,14 @@ class OntologyEntry(Entry):
     negative_terms: Location | None = None
     evidence_codes: Words = ["EXP", "IDA", "IPI", "IMP", "IGI", "IEP"]
     min_genes: int = Field(10, ge=2)
+
+    def check(self) -> None:
+        super().check()
+        codes = {code.upper() for code in self.evidence_codes}
+        if codes != {"ALL"} and (unknown := sorted(codes - set(_EVIDENCE_CODES.split()))):
+            raise InputError(
+                f"ontology: {', '.join(unknown)} is no evidence code. Give all alone, or some of: {_EVIDENCE_CODES}."
+            )
 
     @property
     def feeds(self) -> str | None:

@@ -253,6 +253,14 @@ def frame_grid(table: Table, frame: pd.DataFrame) -> Grid:
     written |= {levels + i: frame.iloc[:, i].tolist() for i, is_typed in enumerate(typed) if not is_typed}
     for i, cells in written.items():
         grid.values[:, i] = _read_words(grid, i, [as_text(cell).strip() for cell in cells], 0)
+    numbered = np.isfinite(grid.values[:, 1:])
+    with_numbers = np.flatnonzero(numbered.any(axis=0)) + 1
+    words = Counter(row for i in with_numbers.tolist() for row in grid.worded.get(i, []))
+    labels = [row for row, n in sorted(words.items()) if 2 * n > len(with_numbers) > 1 and not numbered[row].any()]
+    if labels and levels:
+        columns = [grid.cells(i) for i in range(len(titles))]
+        grid = frame_grid(table, frame.iloc[np.delete(np.arange(len(frame)), labels)])
+        grid.label_rows += [(0, [cells[row] for cells in columns]) for row in labels]
     return grid
 
 

@@ -25,7 +25,7 @@ PROPERTY = _phrases(
 )
 LIKELY_PROPERTY = _phrases(
     "chr|start|end|stop|strand|length|len|width|gc|position|pos|tss|locus|exons?|transcripts?|isoforms?|number|num",
-    "total|sum|min|max|rank|score|cluster|module|index|version|taxon|tax ?id|coverage|mw|aas|significant|se|cv|var",
+    "total|sum|rank|score|cluster|module|index|version|taxon|tax ?id|coverage|mw|aas|significant|se|cv|var",
 )
 """These words also occur in the names of samples, as in `total_RNA_1`."""
 SHORT_STATISTIC = re.compile(r"[tbfzpq]|lr|fc|stat|statistic|log ?cpm|ci [lr]|beta|prob|z ?score|pct [12]|fold|diff")
@@ -49,6 +49,7 @@ UNITS = {
     "FPKM": _phrases("[fr]pkm( unstranded)?"),
     "CPM": _phrases("cpm|rpm|tmm"),
     "counts": _phrases("(raw |read |expected |est )?counts?|(read|raw)counts?|num ?reads|reads|unstranded|raw"),
+    "z-scores": _phrases("z ?scores?"),
     "stranded counts": _phrases("stranded (first|second)"),
     "LFQ intensity": _phrases("lfq( intensity)?"),
     "iBAQ": _phrases("ibaq"),

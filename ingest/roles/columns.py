@@ -4,6 +4,7 @@ A title alone decides only where it cannot be a sample's name. Otherwise the evi
 named alike, as replicates are, and whether the values rise and fall from gene to gene as the samples' do.
 """
 
+import re
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -18,6 +19,8 @@ from yeti_db.ingest.report import listing
 from yeti_db.ingest.roles.choices import ANNOTATION, IGNORED, OTHER_UNIT, SAMPLE, STATISTIC, Choices
 from yeti_db.ingest.roles.identifiers import counts_rows
 
+_SUSPECT = "suspect"
+"""A passing role, for a title such as `HeLa_total` that the values must explain."""
 _FEWEST_ROWS = 20
 """With fewer rows, the values say too little about a column."""
 
@@ -39,6 +42,7 @@ def _by_titles(grid: Grid, values: Array) -> list[str]:
     numeric = {pattern_of(title) for i, title in enumerate(grid.titles) if i not in grid.worded}
     has_tests = any(vocabulary.TEST.search(text) or vocabulary.CHANGE.search(text) for text in texts)
     has_means = any(map(vocabulary.MEAN.search, texts))
+    sample_names = {rest for _, rest in map(unit_of, grid.titles) if re.search("[a-z]", rest)}
     lettered = any(len(text) == 1 and text in "acde" for text in texts)  # samples called A, B, C
 
     def role(i: int, title: str, text: str) -> str:
@@ -54,17 +58,31 @@ def _by_titles(grid: Grid, values: Array) -> list[str]:
         if vocabulary.MEAN.search(unit_of(title)[1]) or (vocabulary.SPREAD.search(text) and (has_means or not replicate)):
             return STATISTIC
         likely = vocabulary.LIKELY_PROPERTY
-        if likely.fullmatch(text) or (likely.search(text) and not replicate and _is_rare(text, texts)):
+        if likely.fullmatch(unit_of(title)[1]) or title in ("min", "Min", "max", "Max"):  # MAX is a gene
             return ANNOTATION
-        return SAMPLE
+        if not (word := likely.search(text)):
+            return SAMPLE
+        rest = " ".join(likely.sub("", text).split())
+        if rest in sample_names and word[0] != "total":
+            return ANNOTATION  # such as length.ctl_1 beside counts.ctl_1
+        is_rare = sum(word[0] in other.split() for other in texts[:500]) < 3
+        return _SUSPECT if is_rare and not replicate else SAMPLE
 
-    return [role(i, title, text) for i, (title, text) in enumerate(zip(grid.titles, texts, strict=True))]
+    roles = [role(i, title, text) for i, (title, text) in enumerate(zip(grid.titles, texts, strict=True))]
+    plain = values[:, [i for i in _samples(roles) if i][:200]]
+    for i in (i for i, found in enumerate(roles) if found == _SUSPECT):
+        roles[i] = SAMPLE if _passes_for_sample(values[:, i], plain) else ANNOTATION
+    return roles
 
 
-def _is_rare(text: str, texts: list[str]) -> bool:
-    """Whether the word that suggests a property is in few titles. In many, it is a part of the samples' names."""
-    found = [match[0] for match in vocabulary.LIKELY_PROPERTY.finditer(text)]
-    return any(sum(word in other.split() for other in texts[:500]) < 3 for word in found)
+def _rank_correlation(one: Array, other: Array) -> float:
+    return float(pd.DataFrame({"one": one, "other": other}).corr("spearman").to_numpy()[0, 1])
+
+
+def _passes_for_sample(column: Array, samples: Array) -> bool:
+    """Whether a column follows the `samples` closely, with values of their sort, without being computed from them."""
+    follows = _rank_correlation(column, pd.DataFrame(samples).median(axis=1).to_numpy()) > 0.7
+    return follows and not _differs_in_kind(column, samples) and not _is_summary(column, samples)
 
 
 def _first_is_sample(grid: Grid, values: Array, roles: list[str]) -> bool:
@@ -74,8 +92,7 @@ def _first_is_sample(grid: Grid, values: Array, roles: list[str]) -> bool:
         return False
     if not are_whole(values[:, 0]) or pattern_of(grid.titles[0]) in {pattern_of(grid.titles[i]) for i in others}:
         return True
-    ranks = pd.DataFrame(values[:, [0, others[0]]]).corr("spearman").to_numpy()
-    return bool(ranks[0, 1] > 0.5) and not counts_rows(grid.cells(0))
+    return _rank_correlation(values[:, 0], values[:, others[0]]) > 0.5 and not counts_rows(grid.cells(0))
 
 
 def _restore_contrasts(grid: Grid, roles: list[str]) -> None:
@@ -143,7 +160,10 @@ def _by_values(grid: Grid, values: Array, roles: list[str], choices: Choices, se
         families[pattern_of(grid.titles[i])].append(i)
     groups = [family[:200] for family in families.values() if len(family) > 1]
     loners = [family[0] for family in families.values() if len(family) == 1 and family[0] not in settled]
-    loners = [i for i in loners if np.isfinite(values[:, i]).any()]
+    for i in [i for i in loners if not np.isfinite(grid.values[:, i]).any()]:
+        roles[i] = ANNOTATION
+        loners.remove(i)
+        samples.remove(i)
     if not loners or len(samples) < 4:
         return
     replicates = [i for group in groups for i in group]
@@ -219,6 +239,11 @@ def require_samples(grid: Grid, roles: list[str], choices: Choices) -> None:
         raise choices.error(
             f"it is a table of test results ({listing(tests)}) with {rest}, so it has fewer than "
             f"{limits.FEWEST_SAMPLES} samples. Give the table of each sample's values, or name them in --value-columns."
+        )
+    if len(samples) < limits.FEWEST_SAMPLES and 0 < len(set(grid.cells(0))) <= len(grid.values) / limits.FEWEST_SAMPLES:
+        raise choices.error(
+            "the names in its first column repeat, as in a long table with one value on each row, and it has fewer "
+            f"than {limits.FEWEST_SAMPLES} columns of numbers. Pivot it to a row for each gene and a column for each sample."
         )
     if not samples:
         raise choices.error(f"no column holds a sample's numbers; its columns are {listing(grid.titles, 8)}.")

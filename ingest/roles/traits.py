@@ -40,7 +40,8 @@ def find_traits(names: list[str], values: Array, genes: GeneIndex, *, in_columns
             return False
         if fractional:
             return are_whole(row) or bool(logged and row.min() >= 0 and np.median(row) > 40 and i in unknown)
-        return bool(counted and not are_whole(row))
+        is_flag = in_columns and i not in unknown and set(row) == {0, 1}
+        return bool(counted and (is_flag or not are_whole(row)))
 
     def is_trait(i: int) -> bool:
         name, match = names[i], matches[i]
@@ -56,13 +57,13 @@ def find_traits(names: list[str], values: Array, genes: GeneIndex, *, in_columns
 
     traits = {i for i in unknown if in_columns and not genes.bare and is_trait(i)}
     for end in (places[:_OUTERMOST], places[::-1][:_OUTERMOST]):
-        doubtful = 0
+        doubtful: list[int] = []
         for i in end:
             if is_trait(i):
-                traits.add(i)
+                traits.update([i] if genes.bare else [i, *doubtful])  # what stands among traits is one
                 continue
-            # A trait that nothing gives away does not end the run of traits, but a gene does.
-            doubtful += 1
-            if matches[i].detail.upper() == names[i].upper() or doubtful > (3 if in_columns else 0):
+            doubtful.append(i)
+            is_gene = matches[i].detail.upper() == names[i].upper() or (i not in unknown and re.search(r"\d{3}", names[i]))
+            if is_gene or len(doubtful) > (3 if in_columns else 0):
                 break
     return traits

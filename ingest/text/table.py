@@ -41,6 +41,14 @@ def _choose_delimiter(lines: list[str]) -> str:
     if 2 * sum("\t" in line.strip() for line in lines) >= len(lines):
         return "\t"
 
+    def has_spaced_numbers(line: str) -> bool:
+        cells = line.split()
+        numbers = sum(bool(re.fullmatch(r"-?\d+([.,]\d+)?(e[-+]?\d+)?", cell)) for cell in cells[:200])
+        return numbers > max(1, len(cells[:200]) / 2)
+
+    if 2 * sum(map(has_spaced_numbers, lines)) > len(lines):
+        return " "  # any other separator is then a part of the identifiers
+
     def agreement(delimiter: str) -> float:
         widths = Counter(len(split_line(line, delimiter)) for line in lines if delimiter in line.strip())
         del widths[1]

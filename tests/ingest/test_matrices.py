@@ -68,7 +68,6 @@ FORMS = {
     "bzip2": lambda f: bz2.compress(tsv(f).encode()),
     "xz": lambda f: lzma.compress(tsv(f).encode()),
     "zip": zipped,
-    "stray bytes": lambda f: tsv(f.assign(description="caf\xe9")).encode("latin-1"),
     "GCT": gct,
     "PCL": lambda f: tsv(f.assign(NAME="x", GWEIGHT=1)[["NAME", "GWEIGHT", *f]]).replace(
         "\n", "\nEWEIGHT\t\t" + "\t1" * f.shape[1] + "\n", 1
@@ -89,6 +88,7 @@ def test_every_form_gives_the_same_analysis(warehouse, simulated, form):
 
 
 def test_a_transposed_table_is_announced(wh, frame, caplog):
+    caplog.set_level("INFO", "yeti_db")
     wh.ingest("expression", write("data", tsv(frame.T)))
     assert "transposed" in caplog.text
 
@@ -103,6 +103,7 @@ BROKEN = {
     "at least 4": lambda f: tsv(f.iloc[:, :3]),
     "such as xACTB, xBRCA1": lambda f: tsv(f.rename(index="x{}".format)),
     "empty": lambda f: "",
+    "not UTF-8 text (near": lambda f: tsv(f.assign(description="caf\xe9")).encode("latin-1"),
     "not UTF-8 text": lambda f: tsv(f).encode("utf-16"),
 }
 
@@ -259,17 +260,17 @@ def test_rows_that_end_with_a_separator_under_a_header_that_does_not(wh, frame):
     assert "line 16" in refused(wh, "expression", write("footed", f"#1.2\n12\t6\n{described}Total\n"))
 
 
-def test_genes_in_the_last_column(wh, frame, caplog):
+def test_genes_in_the_last_column(wh, frame):
     assert_holds(wh, write("logs", tsv(frame.assign(symbol=SYMBOLS), index=False)), frame)
     counts = (2 ** (frame / 4)).mul(2 ** np.arange(12), axis=0).astype(int)
     assert_holds(wh, write("counts", tsv(counts.assign(symbol=SYMBOLS), index=False)), cpm(counts))
     numbered = counts.assign(symbol=SYMBOLS).set_axis(range(99, 87, -1)).rename_axis("Nr")
     assert_holds(wh, write("numbered", tsv(numbered)), cpm(counts))
-    assert "'Nr', was taken for IDs" in caplog.text
+    assert decisions(wh, "numbered")["layout"].endswith("annotations: Nr")
 
 
 @pytest.mark.parametrize("gene_table", [True, False])
-def test_genes_in_columns_whose_symbols_read_like_titles(frame, caplog, gene_table):
+def test_genes_in_columns_whose_symbols_read_like_titles(frame, gene_table):
     frame, warehouse = frame.rename(index={"FOS": "IDS", "JUN": "TF"}), Warehouse()
     if gene_table:
         rows = "".join(f"9606\t{i}\t{symbol}\tprotein-coding\n" for i, symbol in enumerate(frame.index, 1))
@@ -278,7 +279,7 @@ def test_genes_in_columns_whose_symbols_read_like_titles(frame, caplog, gene_tab
     assert_holds(warehouse, write("turned", turned.to_csv(sep=";", decimal=",")), frame)
     turned.to_parquet("typed.parquet")
     assert_holds(warehouse, "typed.parquet", frame)
-    assert caplog.text.count("not samples: total.") == 2
+    assert all(decisions(warehouse, name)["layout"].endswith("traits: total") for name in ("turned", "typed"))
 
 
 def test_a_time_course_in_rows_with_a_last_column_of_groups(wh, frame):
