@@ -206,7 +206,8 @@ def read_grid(table: Table, rows: Iterator[Row], report: Report, decimal: str | 
     grid.texts = {i: [] for i, title in enumerate(titles) if i == 0 or titles_identifiers(title)}
 
     numeric = [i for i in numeric if i < len(titles) and i not in grid.texts]
-    early, skipped = [], []
+    early: list[Row] = []
+    skipped = []
     for at, (line, cells) in enumerate(start[:first]):
         if at == header or _is_note(cells):
             continue

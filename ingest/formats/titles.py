@@ -88,7 +88,9 @@ def titles_identifiers(title: str) -> bool:
     text = words(title)
     if re.fullmatch(r"unnamed 0|x|#|nr|no|row( ?names?)?|index|gi|gid|uid|hgnc", text):
         return True
-    return bool(re.search(r"(^| )ids?$", text) or (is_heading(title) and GENE_NAMES.search(text) and text[-1].isalpha()))
+    return bool(
+        re.search(r"(^| )ids?$", text) or (is_heading(title) and GENE_NAMES.search(text) and text[-1].isalpha())
+    )
 
 
 def describes_genes(title: str) -> bool:

@@ -15,9 +15,9 @@ from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.formats.matrix import Matrix, Study
 from yeti_db.ingest.kinds.scales import decide_scale
 from yeti_db.ingest.limits import FEWEST_SAMPLES
-from yeti_db.ingest.roles.choices import label_of
 from yeti_db.ingest.names.probes import read_rows
 from yeti_db.ingest.report import Report, listing
+from yeti_db.ingest.roles.choices import label_of
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, insert, insert_row
 

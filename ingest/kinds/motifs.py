@@ -13,7 +13,8 @@ from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import MotifsEntry
 from yeti_db.ingest.formats.matrix import Study
-from yeti_db.ingest.kinds.expression import FEWEST_GENES, FEWEST_SAMPLES, Expression
+from yeti_db.ingest.kinds.expression import FEWEST_GENES, Expression
+from yeti_db.ingest.limits import FEWEST_SAMPLES
 from yeti_db.ingest.names.mapping import map_names
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.text.files import InputFile

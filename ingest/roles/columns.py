@@ -55,7 +55,9 @@ def _by_titles(grid: Grid, values: Array) -> list[str]:
             return STATISTIC
         if vocabulary.PROPERTY.search(text) or (titles_identifiers(title) and are_whole(values[:, i])):
             return ANNOTATION
-        if vocabulary.MEAN.search(unit_of(title)[1]) or (vocabulary.SPREAD.search(text) and (has_means or not replicate)):
+        if vocabulary.MEAN.search(unit_of(title)[1]) or (
+            vocabulary.SPREAD.search(text) and (has_means or not replicate)
+        ):
             return STATISTIC
         likely = vocabulary.LIKELY_PROPERTY
         if likely.fullmatch(unit_of(title)[1]) or title in ("min", "Min", "max", "Max"):  # MAX is a gene
@@ -242,8 +244,8 @@ def require_samples(grid: Grid, roles: list[str], choices: Choices) -> None:
         )
     if len(samples) < limits.FEWEST_SAMPLES and 0 < len(set(grid.cells(0))) <= len(grid.values) / limits.FEWEST_SAMPLES:
         raise choices.error(
-            "the names in its first column repeat, as in a long table with one value on each row, and it has fewer "
-            f"than {limits.FEWEST_SAMPLES} columns of numbers. Pivot it to a row for each gene and a column for each sample."
+            "the names in its first column repeat, as in a long table with one value on each row. "
+            "Pivot it to a row for each gene and a column for each sample."
         )
     if not samples:
         raise choices.error(f"no column holds a sample's numbers; its columns are {listing(grid.titles, 8)}.")

@@ -32,7 +32,7 @@ def find_traits(names: list[str], values: Array, genes: GeneIndex, *, in_columns
     fractional = np.mean([not are_whole(row) for row in bulk]) > 0.8
     counted = np.mean([are_whole(row) for row in bulk]) > 0.8
     logged = np.median(np.nanmax(np.abs(bulk), axis=1)) < 20 and np.quantile(np.nanmax(bulk, axis=1), 0.8) < 25
-    in_capitals = np.mean([names[i].isupper() for i in reference]) > 0.8
+    in_capitals = bool(np.mean([names[i].isupper() for i in reference]) > 0.8)
 
     def has_odd_values(i: int) -> bool:
         row = values[i][np.isfinite(values[i])]
@@ -63,7 +63,9 @@ def find_traits(names: list[str], values: Array, genes: GeneIndex, *, in_columns
                 traits.update([i] if genes.bare else [i, *doubtful])  # what stands among traits is one
                 continue
             doubtful.append(i)
-            is_gene = matches[i].detail.upper() == names[i].upper() or (i not in unknown and re.search(r"\d{3}", names[i]))
+            is_gene = matches[i].detail.upper() == names[i].upper() or (
+                i not in unknown and re.search(r"\d{3}", names[i])
+            )
             if is_gene or len(doubtful) > (3 if in_columns else 0):
                 break
     return traits

@@ -47,7 +47,9 @@ def wh(tmp_path_factory):
 )
 def test_a_table_loads_with_its_samples_genes_and_scale(wh, file, samples, genes, scale):
     name = wh.ingest("expression", CASES / file).name[0]
-    stored = wh.sql("SELECT s.name FROM sample s JOIN input i USING (input_id) WHERE i.name = ? ORDER BY position", [name])
+    stored = wh.sql(
+        "SELECT s.name FROM sample s JOIN input i USING (input_id) WHERE i.name = ? ORDER BY position", [name]
+    )
     found = set(profiles(wh, name).index)
     assert (stored.name.tolist(), len(found), decisions(wh, name)["scale"]) == (samples, genes, scale)
     if name == "sorted_with_row_numbers":

@@ -137,7 +137,10 @@ LAYOUTS = {
     "samples named like units": (TPM, lambda f: renamed(f, [f"{k}_{i}" for k in ("Norm", "Tumor") for i in "123"])),
     "samples named like statistics": (TPM, lambda f: renamed(f, [f"{k}_{i}" for k in ("SD", "FC") for i in "123"])),
     "samples named like positions": (TPM, lambda f: renamed(f, [f"{m}_{k}" for m in "xyz" for k in ("start", "end")])),
-    "one sample named like a total": (TPM, lambda f: f.rename(columns={"kd_3": "HeLa_total"}).assign(total_reads=LENGTH)),
+    "one sample named like a total": (
+        TPM,
+        lambda f: f.rename(columns={"kd_3": "HeLa_total"}).assign(total_reads=LENGTH),
+    ),
     "knockdowns of MAX": (LOGS - 7, lambda f: renamed(f, ["MAX", "MYC", "JUN", "FOS", "REST", "SET"])),
     "tissues": (TPM, lambda f: renamed(f, ["liver", "lung", "skin", "heart", "blood", "small intestine"])),
     "only fold changes": (LOGS - 7, lambda f: beside(f.add_suffix("_log2FC"), (f * 0 + 0.5).add_suffix("_padj"))),
@@ -186,7 +189,10 @@ def test_the_decision_is_printed_and_options_overrule_it(read):
 
 def test_the_options_reach_the_command_line_and_manifests():
     write("t.tsv", LOGS.to_csv(sep="\t"))
-    assert "4 samples (ctl_1 to kd_1)" in cli("ingest", "expression", "t.tsv", "--ignore", "kd_2", "--ignore", "kd_3").stderr
+    assert (
+        "4 samples (ctl_1 to kd_1)"
+        in cli("ingest", "expression", "t.tsv", "--ignore", "kd_2", "--ignore", "kd_3").stderr
+    )
     write("m.toml", '[[expression]]\npath = "t.tsv"\nname = "m"\nid_column = 1\nvalue_columns = ["*_1", "*_2"]\n')
     assert "4 samples (ctl_1 to kd_2)" in cli("ingest", "manifest", "m.toml").stderr
 
