@@ -32,8 +32,15 @@ def _numbers(line: str) -> list[float]:
 
 
 def _jaspar(text: str) -> list[Motif]:
-    blocks = [[line for line in block.split("\n") if line.strip()] for block in re.split(r"(?m)^>", text)[1:]]
-    return [(b[0].split()[0], b[0].split()[-1], np.array([_numbers(line) for line in b[1:]]).T) for b in blocks]
+    motifs = []
+    for block in re.split(r"(?m)^>", text)[1:]:
+        title, *rows = [line.strip() for line in block.split("\n") if line.strip()]
+        if all(row[0].isalpha() for row in rows):  # rows that name their base may come in any order
+            rows.sort(key=str.upper)
+            if [row[0].upper() for row in rows] != list("ACGT"):
+                raise ValueError(title)
+        motifs.append((title.split()[0], title.split()[-1], np.array([_numbers(row) for row in rows]).T))
+    return motifs
 
 
 def _meme(text: str) -> list[Motif]:

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from support import SYMBOLS, decisions, profiles, refused, write
 
-from yeti_db.ingest.kinds.motifs import scan
+from yeti_db.ingest.kinds.motifs import read_motifs, scan
+from yeti_db.ingest.text.files import InputFile
 
 WORDS = {"FOS::JUN": "TGACTCAGC", "Myc": "CCACGTGGA", "STAT1": "TTCCGGGAA", "Other": "GATAAGATC"}
 
@@ -92,3 +93,9 @@ def test_the_widest_motif_is_found_whole_and_never_over_an_unknown_base():
 @pytest.mark.parametrize(("row", "message"), [("1 " * 101, "limit of 100 bases"), ("1 inf", "expected whole DNA")])
 def test_impossible_motifs_are_refused(wh, row, message):
     assert message in refused(wh, "motifs", write("m.txt", ">MA1 X\n" + f"{row}\n" * 4))
+
+
+def test_rows_are_read_by_the_base_that_they_name(wh):
+    (motif,) = read_motifs(InputFile(str(write("m.txt", ">MA1 X\nT [4 8]\na [1 5]\nG [3 7]\nC [2 6]\n"))))
+    assert motif[2].tolist() == [[1, 2, 3, 4], [5, 6, 7, 8]]
+    assert "expected whole DNA" in refused(wh, "motifs", write("m.txt", ">MA1 X\nA [1]\nA [2]\nG [3]\nT [4]\n"))
