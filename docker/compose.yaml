@@ -16,6 +16,9 @@ services:
       NEO4J_server_fleet__discovery_enabled: "false"
       NEO4J_dbms_fleet__manager_enabled: "false"
       NEO4J_server_http_x__forward_enabled: "false"
+      NEO4J_dbms_security_http__static__content__security__policy__header: >-
+        default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; object-src 'none';
+        frame-ancestors 'none'; connect-src 'self' ws: wss: http://127.0.0.1:*
       NEO4J_server_memory_heap_max__size: 2g
       NEO4J_server_memory_pagecache_size: 1g
     volumes:

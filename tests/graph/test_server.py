@@ -143,6 +143,7 @@ def test_browser_opens_the_guide_and_draws_a_neighborhood(address, warehouse):
         page.get_by_test_id("editor-Run").click()
         page.locator("g.node").first.wait_for()
         drawn = page.locator("g.node").all_text_contents()
+    assert not [fault for fault in page.faults if fault.startswith("http") and "//127.0.0.1:" not in fault]
     assert sorted(name.strip() for name in drawn) == sorted(
         ["SIM00001", *warehouse.neighbors("mine", "SIM00001", top=4).gene_b]
     )
@@ -155,3 +156,4 @@ def test_compose_runs_the_same_release_on_loopback_with_a_password_and_no_report
     assert [port.partition(":")[0] for port in compose_service["ports"]] == ["127.0.0.1"] * 2
     assert "${NEO4J_PASSWORD:?" in environment["NEO4J_AUTH"]
     assert {environment["NEO4J_" + name.replace("_", "__").replace(".", "_")] for name in OFF} == {"false"}
+    assert environment["NEO4J_dbms_security_http__static__content__security__policy__header"] == server.BROWSER_POLICY

@@ -34,6 +34,11 @@ TURNED_OFF = (
     "server.http.x_forward.enabled",  # lets any caller change the addresses that the server gives out
 )
 """The settings by which Neo4j would report on itself or trust a proxy. docker/compose.yaml has the same list."""
+BROWSER_POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; object-src 'none'; "
+    "frame-ancestors 'none'; connect-src 'self' ws: wss: http://127.0.0.1:*"
+)
+"""What Browser's page may load. By default it fetches analytics scripts from other hosts, even with telemetry off."""
 _SETTINGS = """\
 server.default_listen_address={host}
 server.default_advertised_address={host}
@@ -46,6 +51,7 @@ server.http.advertised_address={host}:{http}
 server.directories.import=import
 server.memory.pagecache.size={cache}m
 dbms.security.auth_enabled=true
+dbms.security.http_static_content_security_policy_header={policy}
 db.query.default_language=CYPHER_25
 db.tx_log.rotation.retention_policy=1 files
 db.tx_log.preallocate=false
@@ -138,7 +144,8 @@ def _set_password(home: Path, java: list[str]) -> None:
 
 def _write_settings(path: Path, bolt: int, http: int) -> None:
     """Write our settings, and keep the lines that the user added for any others."""
-    settings = _SETTINGS.format(host=HOST, bolt=bolt, http=http, cache=max(memory_share(0.125) >> 20, 64))
+    cache = max(memory_share(0.125) >> 20, 64)
+    settings = _SETTINGS.format(host=HOST, bolt=bolt, http=http, cache=cache, policy=BROWSER_POLICY)
     ours = settings.splitlines() + [f"{name}=false" for name in TURNED_OFF]
     names = {line.partition("=")[0] for line in ours}
     before = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
