@@ -1,0 +1,153 @@
+"""The part of a pair's score that no study changes: how it is computed, and how it is read once it is stored.
+
+It is a whole number of steps of 1/512, so it is exact in any order of summation and fits in two bytes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from yeti_db.arrays import Array
+from yeti_db.arrays.binning import Evidence, pack
+from yeti_db.arrays.compiled import compiled
+from yeti_db.arrays.correlation import dot_products
+from yeti_db.arrays.likeness import sparse_pair_products, sparse_products
+from yeti_db.parallel import spans
+
+STEPS, LARGEST = 512, 32_000
+"""The steps in a score of 1, and the most steps that a sum may have either way."""
+WIDTH = 256
+"""The genes in one block of columns."""
+_ROWS_AT_ONCE = 1024
+
+
+@compiled
+def _add_entries(codes: Array, table: Array, out: Array) -> None:
+    for k in range(len(out)):
+        out[k] += table[codes[k]]
+
+
+@compiled
+def _add_likeness(cosines: Array, coefficient: float, scale: float, out: Array) -> None:
+    for k in range(len(out)):
+        if cosines[k] != 0:
+            value = np.log(1 + np.float64(cosines[k]) / scale) if scale else np.float64(cosines[k])
+            out[k] += int(np.floor(STEPS * coefficient * value + 0.5))
+
+
+@dataclass
+class Likeness:
+    """A term from the cosine of two genes' `rows`: coefficient x ln(1 + cosine / scale), or linear if `scale` is 0."""
+
+    name: str
+    rows: Array | sparse.csr_array
+    coefficient: float
+    scale: float
+
+    def cosines(self, a: Array, b: Array) -> Array:
+        """Return the cosine of each pair."""
+        if isinstance(self.rows, np.ndarray):
+            return dot_products(self.rows, a, b)
+        return sparse_pair_products(self.rows, a, b)
+
+    def tile(self, rows: slice, columns: slice) -> Array:
+        """Return the cosines of one range of genes with another."""
+        if isinstance(self.rows, np.ndarray):
+            return np.asarray(self.rows[rows] @ self.rows[columns].T)
+        return sparse_products(self.rows[rows], self.rows[columns])
+
+    def steps(self, cosines: Array) -> Array:
+        """Turn a vector of cosines into the term, in steps."""
+        out = np.zeros(len(cosines), np.int32)
+        _add_likeness(cosines, self.coefficient, self.scale, out)
+        return out
+
+
+@dataclass
+class PairEvidence:
+    """All that the compendium says of pairs: an entry of each dataset's table, in steps, and the likeness terms."""
+
+    datasets: Sequence[Evidence]
+    tables: Sequence[Array]
+    likenesses: Sequence[Likeness]
+
+    def pairs(self, a: Array, b: Array) -> Array:
+        """Return the sum of each pair (a[k], b[k]), in steps."""
+        out = np.zeros(len(a), np.int32)
+        for dataset, table in zip(self.datasets, self.tables, strict=True):
+            states = np.zeros(len(a), np.uint8)
+            dataset.add_pairs(a, b, 1, states)
+            out += table[states]
+        for likeness in self.likenesses:
+            out += likeness.steps(likeness.cosines(a, b))
+        return out.clip(-LARGEST, LARGEST)
+
+    def strip(self, columns: slice) -> Array:
+        """Return the sums of a block of columns with all genes up to its end, as int16 rows of `WIDTH`."""
+        width, groups = columns.stop - columns.start, []
+        for group in pack([dataset.bins for dataset in self.datasets], 256):
+            table = np.zeros(1, np.int32)
+            for number, _ in group:
+                table = (self.tables[number][:, None] + table).ravel()
+            groups.append((group, table))
+        found = np.zeros((columns.stop, WIDTH), "<i2")
+        for rows in spans(columns.stop, _ROWS_AT_ONCE):
+            numbers = np.arange(rows.start, rows.stop)
+            out = np.zeros(len(numbers) * width, np.int32)
+            for group, table in groups:
+                codes = np.zeros((len(numbers), width), np.uint8)
+                for number, radix in group:
+                    self.datasets[number].add_tile(numbers, columns, radix, codes)
+                _add_entries(codes.ravel(), table, out)
+            for likeness in self.likenesses:
+                out += likeness.steps(likeness.tile(rows, columns).ravel())
+            found[rows, :width] = out.clip(-LARGEST, LARGEST).reshape(-1, width)
+        return found
+
+
+@compiled
+def _looked_up(sums: Array, row_of: Array, positions: Array, a: int, b: int) -> int:
+    low, high = min(a, b), max(a, b)
+    if positions[low] < 0 or positions[high] < 0:
+        return 0
+    return sums[row_of[positions[high] // WIDTH, low], positions[high] % WIDTH]  # type: ignore[no-any-return]
+
+
+@compiled
+def _stored_pairs(sums: Array, row_of: Array, positions: Array, a: Array, b: Array) -> Array:
+    out = np.empty(len(a), np.int32)
+    for k in range(len(a)):
+        out[k] = _looked_up(sums, row_of, positions, a[k], b[k])
+    return out
+
+
+@compiled
+def _stored_tile(sums: Array, row_of: Array, positions: Array, rows: Array, start: int, stop: int) -> Array:
+    out = np.empty((len(rows), stop - start), np.int32)
+    for i in range(len(rows)):
+        for j in range(stop - start):
+            out[i, j] = _looked_up(sums, row_of, positions, rows[i], start + j)
+    return out
+
+
+@dataclass
+class StoredSums:
+    """Rows of the strips that `PairEvidence.strip` made, for some genes that are numbered from 0.
+
+    `positions` gives each gene's place among all network genes, ascending, or -1 if no dataset has it.
+    `row_of[block, gene]` is the row of `sums` that holds that gene against that block of columns.
+    """
+
+    sums: Array
+    row_of: Array
+    positions: Array
+
+    def pairs(self, a: Array, b: Array) -> Array:
+        """Return the sum of each pair (a[k], b[k]), in steps."""
+        return _stored_pairs(self.sums, self.row_of, self.positions, a.astype(np.int32), b.astype(np.int32))
+
+    def tile(self, rows: Array, columns: slice) -> Array:
+        """Return the sums of `rows` against a range of genes, in steps."""
+        return _stored_tile(self.sums, self.row_of, self.positions, rows.astype(np.int32), columns.start, columns.stop)
