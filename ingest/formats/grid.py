@@ -1,5 +1,6 @@
 """The cells of a table under their header. What each row and column is for is left to `roles`."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ import pandas as pd
 
 from yeti_db.arrays import Array
 from yeti_db.errors import InputError
-from yeti_db.ingest.formats.titles import describes_genes, titles_identifiers
+from yeti_db.ingest.formats.titles import titles_identifiers, words
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.text.lists import heads, is_heading
 from yeti_db.ingest.text.numerals import MISSING, decimal_mark, is_number, is_text, to_number, to_numbers
@@ -64,7 +65,7 @@ class Grid:
 
 
 def _is_note(cells: list[str]) -> bool:
-    return cells[0].startswith(("#", "!"))
+    return cells[0].startswith(("#", "!")) and cells[0].strip().upper() not in MISSING
 
 
 def _spans_table(cells: list[str], width: int) -> bool:
@@ -86,6 +87,14 @@ def _columns_of_numbers(rows: list[list[str]], width: int) -> list[int]:
     return [i for i, cells in enumerate(columns, 1) if sum(map(is_number, cells)) >= sum(map(is_text, cells))]
 
 
+def _numbers_samples(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row of numbers names samples: they count up, or are distinct whole numbers above fractions."""
+    if len(set(cells)) < max(4, len(cells)) or not all(cell.isdecimal() for cell in cells):
+        return False
+    counting = list(map(int, cells)) == list(range(int(cells[0]), int(cells[0]) + len(cells)))
+    return counting or (len(below) > 10 and all(re.search(r"\d\.\d", "\t".join(row[1:])) for row in below[:20]))
+
+
 def _find_header(table: Table, start: list[Row], width: int) -> tuple[int | None, int, list[int]]:
     """The places of the header, if there is one, and of the first row of numbers; and the columns of numbers."""
     wide = [at for at, (_, cells) in enumerate(start) if _spans_table(cells, width)]
@@ -104,16 +113,21 @@ def _find_header(table: Table, start: list[Row], width: int) -> tuple[int | None
         best = max(above, key=lambda at: (len(set(start[at][1][1:])), not _is_note(start[at][1]), at))
         return best, data, numeric
     short = len(cells) == width - 1 and all(len(row) >= width for row in below[:20])
-    counting = width > 4 and cells[1:width] == [str(i) for i in range(1, width)]
-    if short or counting or not cells[0].strip() or heads(cells[0], (row[0] for row in below)):
+    if (
+        short
+        or _numbers_samples(cells[1:width], below)
+        or not cells[0].strip()
+        or heads(cells[0], (row[0] for row in below))
+    ):
         return data, data + 1, numeric  # samples named by numbers
     return None, data, numeric
 
 
-def _titles(cells: list[str], width: int) -> list[str]:
+def _titles(cells: list[str], width: int, numeric: list[int]) -> list[str]:
+    """A title for each column. R leaves the row names without one, and a spreadsheet then adds a blank at the end."""
     header = [cell.strip() for cell in cells]
-    # R leaves the row names without a title.
-    short = len(header) == width - 1 or (len(trimmed(header)) == width - 1 and header[0] and not is_heading(header[0]))
+    in_place = any(is_heading(title) and i not in numeric for i, title in enumerate(header))
+    short = len(header) == width - 1 or (len(trimmed(header)) == width - 1 and header[0] and not in_place)
     header = [""] * bool(short) + header
     return header[:width] if not filled(header[width:]) else trimmed(header)
 
@@ -149,8 +163,8 @@ def _read_words(grid: Grid, column: int, cells: list[str], first_row: int) -> li
     """Keep some cells of a column as they are written, and return the numbers among them."""
     numbers = [_number(cell, grid.decimal) for cell in cells]
     grid.texts.setdefault(column, [None] * first_row).extend(cells)
-    if words := [first_row + i for i, number in enumerate(numbers) if number is None]:
-        grid.worded.setdefault(column, []).extend(words)
+    if rows := [first_row + i for i, number in enumerate(numbers) if number is None]:
+        grid.worded.setdefault(column, []).extend(rows)
     return [np.nan if number is None else number for number in numbers]
 
 
@@ -199,7 +213,7 @@ def read_grid(table: Table, rows: Iterator[Row], report: Report, decimal: str | 
         titles = ["", *(f"sample_{i}" for i in range(1, width))]
         report.note("there is no header, so the samples were numbered.")
     else:
-        titles = _titles(start[header][1], width)
+        titles = _titles(start[header][1], width, numeric)
     if table.file:
         table.check_size(table.file.line_count, len(titles))
     grid = Grid(table, titles, np.empty(0), header_line=None if header is None else start[header][0])
@@ -222,7 +236,8 @@ def read_grid(table: Table, rows: Iterator[Row], report: Report, decimal: str | 
     sample = list(islice(rows, len(start)))
     if not sample:
         raise table.error("there are no rows under the header.")
-    measured = [i for i in numeric if not describes_genes(titles[i])] or numeric
+    # The positions of exons are listed with commas, which are no decimal marks.
+    measured = [i for i in numeric if not re.search(r"(start|end)s?$", words(titles[i]))] or numeric
     cells = [row[i] for _, row in sample for i in measured]
     try:
         grid.decimal = decimal or decimal_mark(cells, table.delimiter)
@@ -256,8 +271,8 @@ def frame_grid(table: Table, frame: pd.DataFrame) -> Grid:
         grid.values[:, i] = _read_words(grid, i, [as_text(cell).strip() for cell in cells], 0)
     numbered = np.isfinite(grid.values[:, 1:])
     with_numbers = np.flatnonzero(numbered.any(axis=0)) + 1
-    words = Counter(row for i in with_numbers.tolist() for row in grid.worded.get(i, []))
-    labels = [row for row, n in sorted(words.items()) if 2 * n > len(with_numbers) > 1 and not numbered[row].any()]
+    worded = Counter(row for i in with_numbers.tolist() for row in grid.worded.get(i, []))
+    labels = [row for row, n in sorted(worded.items()) if 2 * n > len(with_numbers) > 1 and not numbered[row].any()]
     if labels and levels:
         columns = [grid.cells(i) for i in range(len(titles))]
         grid = frame_grid(table, frame.iloc[np.delete(np.arange(len(frame)), labels)])
@@ -269,9 +284,9 @@ def blank_words(grid: Grid, marks: Collection[str]) -> set[str]:
     """Turn the cells that hold one of the words in `marks` into gaps, and return the marks that were found."""
     wanted, found = {mark.upper(): mark for mark in marks if mark.upper() not in MISSING}, set()
     for column, rows in list(grid.worded.items()) if wanted else []:
-        words = {row: str(grid.texts[column][row]).upper() for row in rows}
-        found |= {wanted[word] for word in words.values() if word in wanted}
-        grid.worded[column] = [row for row, word in words.items() if word not in wanted]
+        cells = {row: str(grid.texts[column][row]).upper() for row in rows}
+        found |= {wanted[word] for word in cells.values() if word in wanted}
+        grid.worded[column] = [row for row, word in cells.items() if word not in wanted]
         if not grid.worded[column]:
             del grid.worded[column]
     return found

@@ -14,6 +14,7 @@ def _phrases(*patterns: str) -> re.Pattern[str]:
 TEST = _phrases(
     "(adj|log10|neg|detection)?[pq] ?val(ue)?s?|p ?adj(ust(ed)?)?|adj(usted)? ?p|fdr|fwer|bonferroni|lfsr|svalue",
     "lfc ?se|base ?mean[ab]?|ave ?expr|(test|t|f|wald) ?stat(istic)?|dispersion|ppee|ppde|detection|std ?err(or)?",
+    "ave ?log ?cpm|(conf|ci) (lo|low|lower|hi|high|upper)",
 )
 CHANGE = _phrases("log ?(2|10)? ?(fc|ratio|fold ?change)|fold ?change|l2?fc|ratio|vs|versus")
 MEAN = _phrases("means?|avg|ave|average|median")
@@ -91,8 +92,3 @@ def titles_identifiers(title: str) -> bool:
     return bool(
         re.search(r"(^| )ids?$", text) or (is_heading(title) and GENE_NAMES.search(text) and text[-1].isalpha())
     )
-
-
-def describes_genes(title: str) -> bool:
-    """Whether a title may be that of a gene's property, such as its position or length."""
-    return bool(PROPERTY.search(words(title)) or LIKELY_PROPERTY.fullmatch(words(title)))

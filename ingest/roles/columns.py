@@ -90,7 +90,8 @@ def _passes_for_sample(column: Array, samples: Array) -> bool:
 def _first_is_sample(grid: Grid, values: Array, roles: list[str]) -> bool:
     """Whether the first column holds measurements, with the names standing further to the right."""
     others = _samples(roles)[1:]
-    if not grid.titles[0] or 0 in grid.worded or not others or not any(map(grid.is_text, grid.worded)):
+    named = any(map(grid.is_text, grid.worded)) or any(map(titles_identifiers, grid.titles))
+    if not grid.titles[0] or 0 in grid.worded or not others or not named:
         return False
     if not are_whole(values[:, 0]) or pattern_of(grid.titles[0]) in {pattern_of(grid.titles[i]) for i in others}:
         return True
@@ -132,6 +133,19 @@ def _keep_one_unit(grid: Grid, roles: list[str], choices: Choices) -> None:
                 roles[i] = OTHER_UNIT
             elif unit == best and not rest and len(columns) > 1:
                 roles[i] = STATISTIC  # the total over the samples
+
+
+def _keep_counts(grid: Grid, values: Array, roles: list[str], choices: Choices) -> None:
+    """Where each sample has a column of whole numbers and a like-named one of fractions, keep the whole numbers."""
+    samples = _samples(roles)
+    whole = [i for i in samples if are_whole(values[:, i])]
+    others = sorted(set(samples) - set(whole))
+    if len(whole) == len(others) > 1 and all(
+        grid.titles[i] in grid.titles[j] for i, j in zip(whole, others, strict=True)
+    ):
+        choices.unit = "counts"
+        for i in others:
+            roles[i] = OTHER_UNIT
 
 
 def _is_summary(column: Array, group: Array) -> bool:
@@ -222,6 +236,7 @@ def column_roles(grid: Grid, choices: Choices, id_column: int | None) -> list[st
         roles = [IGNORED if i in ignored else role for i, role in enumerate(roles)]
         _restore_contrasts(grid, roles)
         _keep_one_unit(grid, roles, choices)
+        _keep_counts(grid, values, roles, choices)
         _by_values(grid, values, roles, choices, kept)
     return [SAMPLE if i in kept else IGNORED if i in ignored else role for i, role in enumerate(roles)]
 

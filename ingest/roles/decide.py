@@ -4,6 +4,7 @@ The decision is recorded as a line in the report. The options `genes_in`, `id_co
 `ignore` overrule it.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection
 
@@ -14,12 +15,13 @@ from yeti_db.ingest.formats.grid import Grid
 from yeti_db.ingest.formats.matrix import Matrix
 from yeti_db.ingest.formats.titles import SAMPLE_NAMES, titles_identifiers, unit_of, words
 from yeti_db.ingest.report import Report, listing
-from yeti_db.ingest.roles.choices import ANNOTATION, IGNORED, OTHER_UNIT, SAMPLE, TRAIT, Choices
+from yeti_db.ingest.roles.choices import ANNOTATION, IGNORED, OTHER_UNIT, SAMPLE, STATISTIC, TRAIT, Choices
 from yeti_db.ingest.roles.columns import are_whole, column_roles, require_samples
 from yeti_db.ingest.roles.identifiers import counts_rows, gene_column, genes_in_columns
 from yeti_db.ingest.roles.traits import find_traits
 from yeti_db.ingest.text.table import as_text
 
+_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|stdev")
 _TALLIES = {
     *("N_UNMAPPED", "N_MULTIMAPPING", "N_NOFEATURE", "N_AMBIGUOUS", "TOTAL", "SUM"),
     *("NO_FEATURE", "AMBIGUOUS", "TOO_LOW_AQUAL", "NOT_ALIGNED", "ALIGNMENT_NOT_UNIQUE"),
@@ -137,16 +139,20 @@ def _samples_in_rows(grid: Grid, genes: GeneIndex, choices: Choices, report: Rep
     for i in sorted(labels):
         if titles[i] or not counts_rows(grid.cells(i)):
             _add_trait(matrix, titles[i], grid.cells(i), choices)
-    _leave_out_samples(matrix, left_out, choices)
+    summaries = {i for i, name in enumerate(samples) if _SUMMARY.fullmatch(words(name))} - left_out
+    summaries -= choices.named("include", samples)
+    _leave_out_samples(matrix, dict.fromkeys(left_out, IGNORED) | dict.fromkeys(summaries, STATISTIC), choices)
     return matrix, "" if id_column is None else titles[id_column]
 
 
-def _leave_out_samples(matrix: Matrix, places: set[int], choices: Choices) -> None:
-    if places:
-        kept = [i for i in range(len(matrix.columns)) if i not in places]
+def _leave_out_samples(matrix: Matrix, roles: dict[int, str], choices: Choices) -> None:
+    """Take out the columns at the places that `roles` gives another role."""
+    if roles:
+        kept = [i for i in range(len(matrix.columns)) if i not in roles]
         if not kept:
-            raise choices.error("the options leave no sample.")
-        choices.set_aside[IGNORED] += [matrix.columns[i] for i in sorted(places)]
+            raise choices.error("no sample is left to read.")
+        for i, role in sorted(roles.items()):
+            choices.set_aside[role].append(matrix.columns[i])
         matrix.columns, matrix.values = [matrix.columns[i] for i in kept], matrix.values[:, kept]
 
 
@@ -161,7 +167,7 @@ def _as_declared(matrix: Matrix, choices: Choices, *, turned: bool) -> Matrix:
     kept, ignored = choices.kept_and_ignored(matrix.columns)
     if choices.entry.value_columns:
         ignored |= set(range(len(matrix.columns))) - choices.named("value_columns", matrix.columns) - kept
-    _leave_out_samples(matrix, ignored, choices)
+    _leave_out_samples(matrix, dict.fromkeys(ignored, IGNORED), choices)
     return matrix
 
 
@@ -200,10 +206,10 @@ def _describe(matrix: Matrix, where: str, choices: Choices) -> str:
     samples = matrix.columns
     shown = listing(samples) if len(samples) < 4 else f"{samples[0][:60]} to {samples[-1][:60]}"
     parts = [where, f"{len(samples):,} samples ({shown})" + f", using {choices.unit}" * bool(choices.unit)]
-    plural = {IGNORED: IGNORED, OTHER_UNIT: OTHER_UNIT}
     for role, names in choices.set_aside.items():
         if names:
-            parts.append(f"{plural.get(role, f'{role}s')}: {listing([name.strip() for name in names], 8)}")
+            heading = role if role in (IGNORED, OTHER_UNIT) else f"{role}s"
+            parts.append(f"{heading}: {listing([name.strip() for name in names], 8)}")
     return "; ".join(parts)
 
 

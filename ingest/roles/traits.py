@@ -9,6 +9,8 @@ from yeti_db.genes.index import UNKNOWN, UNNAMED, GeneIndex
 from yeti_db.ingest.formats.titles import TRAIT, words
 from yeti_db.ingest.roles.columns import are_whole
 
+_STABLE_ID = re.compile(r"\d{5}|^[\d.]+$|[(|.]\d+[).]?$")
+"""Accessions and Entrez IDs, alone or beside a symbol."""
 _OUTERMOST = 200
 """How many entries at each end of a table are looked at."""
 
@@ -39,7 +41,7 @@ def find_traits(names: list[str], values: Array, genes: GeneIndex, *, in_columns
         if len(row) < 4 or row.min() == row.max():
             return False
         if fractional:
-            return are_whole(row) or bool(logged and row.min() >= 0 and np.median(row) > 40 and i in unknown)
+            return are_whole(row) or bool(logged and row.min() >= 0 and np.median(row) > 40)
         is_flag = in_columns and i not in unknown and set(row) == {0, 1}
         return bool(counted and (is_flag or not are_whole(row)))
 
@@ -51,7 +53,7 @@ def find_traits(names: list[str], values: Array, genes: GeneIndex, *, in_columns
             return True
         if re.search(r"\d", name) and not in_columns:
             return False  # an accession, or a symbol that the gene table lacks
-        if re.search(r"\d{3}", name) or (genes.bare and not in_columns):
+        if _STABLE_ID.search(name) or (genes.bare and not in_columns):
             return False
         return has_odd_values(i) or (in_columns and in_capitals and i in unknown and name.isalpha() and name.islower())
 
@@ -64,7 +66,7 @@ def find_traits(names: list[str], values: Array, genes: GeneIndex, *, in_columns
                 continue
             doubtful.append(i)
             is_gene = matches[i].detail.upper() == names[i].upper() or (
-                i not in unknown and re.search(r"\d{3}", names[i])
+                i not in unknown and _STABLE_ID.search(names[i])
             )
             if is_gene or len(doubtful) > (3 if in_columns else 0):
                 break

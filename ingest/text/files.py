@@ -142,9 +142,9 @@ class InputFile:
         if self.kind != "text":
             raise self.error(refusal.format(""))
         errors = "replace" if newline else "strict"
-        with self.binary() as stream:
+        with self.binary() as stream, io.TextIOWrapper(stream, "utf-8-sig", errors, newline) as text:
             try:
-                yield from io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors, newline=newline)
+                yield from text
             except UnicodeDecodeError as error:
                 near = error.object[max(0, error.start - 12) : error.end + 12]
                 raise self.error(refusal.format(f" (near {str(near)[1:]})")) from None

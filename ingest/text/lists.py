@@ -163,7 +163,8 @@ def _has_relations(rows: list[list[str]], genes: GeneIndex) -> bool:
     if all(_RELATION.fullmatch(cell) for cell in middle):
         return True
     few = 3 * len(middle) <= len(last) and not any(map(is_number, middle + last))
-    return few and 2 * genes.recognized(last) > len(last) and 2 * genes.recognized(middle) <= len(middle)
+    worded = all(map(str.islower, middle)) and not any(map(str.islower, last))
+    return few and 2 * genes.recognized(last) > len(last) and (worded or 2 * genes.recognized(middle) <= len(middle))
 
 
 def _read_sif(table: Table, rows: Iterable[Row]) -> Pairs:
@@ -197,8 +198,13 @@ def read_pairs(table: Table, genes: GeneIndex, columns: list[str] | None = None)
     at = 0 if table.has_titles and start else _find_header(start, genes, wanted)
     related = at is None and not wanted and _has_relations([cells for _, cells in start], genes)
     if at is None and not wanted and (related or (table.file and table.file.suffix == ".sif")):
-        scored = all(len(cells) > 3 and is_number(cells[3]) and not is_number(cells[2]) for _, cells in start)
-        if not scored:
+        fourth = [cells[3].strip() for _, cells in start if filled(cells[3:4])]
+        if genes.bare:
+            partners = not all(map(is_number, fourth)) or any(is_number(cells[0]) for _, cells in start)
+        else:
+            fractions = any("." in cell and is_number(cell) for cell in fourth)
+            partners = 2 * genes.recognized(fourth) >= len(fourth) and not fractions
+        if partners or 2 * len(fourth) <= len(start):  # else the later columns hold scores or remarks
             return _read_sif(table, chain(start, rows))
         wanted = ["1", "3"]
     width = Counter(len(trimmed(cells)) for _, cells in start).most_common(1)[0][0] if start else 0

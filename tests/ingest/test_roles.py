@@ -142,6 +142,12 @@ LAYOUTS = {
         lambda f: f.rename(columns={"kd_3": "HeLa_total"}).assign(total_reads=LENGTH),
     ),
     "knockdowns of MAX": (LOGS - 7, lambda f: renamed(f, ["MAX", "MYC", "JUN", "FOS", "REST", "SET"])),
+    "a row of totals under the samples": (TPM, lambda f: f.assign(Total=f.sum(axis=1)).T),
+    "columns in reverse": (COUNTS, lambda f: f.assign(Gene=SYMBOLS, **{"": range(N)}).to_csv(index=False)),
+    "Entrez IDs last": (TPM, lambda f: f.assign(**{"Gene ID": ENTREZ}).to_csv(index=False)),
+    "a second unit without a name": (COUNTS, lambda f: beside(f, TPM.add_suffix(".1"))),
+    "confidence bounds": (TPM, lambda f: beside(f.add_suffix("_FPKM"), f.add_suffix("_conf_lo"))),
+    "numbered samples": (LOGS, lambda f: renamed(f, [512, 77, 903, 14, 230, 8]).rename_axis("mRNA")),
     "tissues": (TPM, lambda f: renamed(f, ["liver", "lung", "skin", "heart", "blood", "small intestine"])),
     "only fold changes": (LOGS - 7, lambda f: beside(f.add_suffix("_log2FC"), (f * 0 + 0.5).add_suffix("_padj"))),
 }
@@ -309,6 +315,7 @@ def test_the_column_names_of_a_frame_are_never_genes(wh):
     [
         "FOS pp JUN MYC\nKRAS\nIL6 pd STAT1\n",
         "FOS\tinteracts with\tJUN\nFOS\tin-complex-with\tMYC\nIL6\tactivates\tSTAT1\n",
+        "FOS\tpp\tJUN\tchecked\nFOS\tpp\tMYC\tchecked\nIL6\tgi\tSTAT1\tnew\n",
         "PARTICIPANT_A\tINTERACTION_TYPE\tPARTICIPANT_B\nFOS\tpp\tJUN\nFOS\tpp\tMYC\nIL6\tgi\tSTAT1\n",
     ],
 )
