@@ -55,6 +55,8 @@ def _by_titles(grid: Grid, values: Array) -> list[str]:
             return STATISTIC
         if vocabulary.PROPERTY.search(text) or (titles_identifiers(title) and are_whole(values[:, i])):
             return ANNOTATION
+        if not title and counts_rows(grid.cells(i)):
+            return ANNOTATION
         if vocabulary.MEAN.search(unit_of(title)[1]) or (
             vocabulary.SPREAD.search(text) and (has_means or not replicate)
         ):
