@@ -22,14 +22,13 @@ from yeti_db.arrays.impute import impute_knn
 from yeti_db.arrays.kernel import listed_weights
 from yeti_db.arrays.mcdc import mcdc
 from yeti_db.compendium.datasets import context_members
+from yeti_db.compendium.tables import load_tables
 from yeti_db.methods import distance_correlation, select_sources
-from yeti_db.networks.scoring import load_tables
 from yeti_db.parallel import ordered_map, spans
 from yeti_db.simulation.compendium import Simulation
 from yeti_db.storage.database import Database
 from yeti_db.storage.states import state_tables
-from yeti_db.storage.tables import arrays
-from yeti_db.training.builds import all_contexts
+from yeti_db.storage.tables import all_contexts, arrays
 from yeti_db.training.counts import count_states
 from yeti_db.training.posteriors import store_source_weights
 
@@ -95,7 +94,7 @@ def _naive_bayes(folder: Path, scale: int) -> None:
 
         _, models = compare("Bin counts, SQL", f"{len(a):,} pairs, {size}", count, "CategoricalNB.fit", fit)
         size, by_dataset = f"{len(known):,} pairs, {size}", list(np.ascontiguousarray(known.T))
-        compare("Posteriors, SQL", size, lambda: store_source_weights(con, 0), "predict_proba", predict)
+        compare("Posteriors, SQL", size, lambda: store_source_weights(con, "paper", 0), "predict_proba", predict)
         compare(
             "Posteriors, kernel",
             size,

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from yeti_db import Warehouse, YetiError
 from yeti_db.cli.notes import reporting
 from yeti_db.cli.output import Format, print_rows, printable
 from yeti_db.cli.reading import READING_OPTIONS
+from yeti_db.methods.registry import DEFAULT, METHODS
 
 _PANEL = "Common options"
 Db = Annotated[
@@ -34,8 +36,9 @@ Style = Annotated[
 ]
 
 NetworkName = Annotated[str, typer.Argument(metavar="NETWORK", help="A network's name, generic, or source:CONTEXT.")]
-BuildMethod = Annotated[str, typer.Option(help="paper, the published method, or plus, ours.")]
-QueryMethod = Annotated[str | None, typer.Option(help="Which build's generic or source network; else paper.")]
+METHOD_CHOICES = " or ".join(f"{method.name} ({method.about})" for method in METHODS.values())
+AnalysisMethod = Annotated[str | None, typer.Option(help=f"{METHOD_CHOICES}; else {DEFAULT}.")]
+QueryMethod = Annotated[str | None, typer.Option(help=f"Which build's generic or source network; else {DEFAULT}.")]
 
 _SHARED = {
     "db": (Db, None),
@@ -49,8 +52,29 @@ _SHARED = {
 Command = Callable[..., Any]
 
 
+def _without_value_types(parameters: list[Any]) -> list[Any]:
+    """Keep help from showing `<bool>` beside flags, which take no value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_value_types(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_value_types(super().get_params(ctx))
+
+
 def group(about: str) -> typer.Typer:
-    return typer.Typer(help=about, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+    """Make a group of subcommands, with `about` as its help."""
+    return typer.Typer(
+        cls=_Group, help=about, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+    )
 
 
 def _fail(message: str) -> typer.Exit:
@@ -115,7 +139,10 @@ def command(
         vars(callback)["__signature__"] = inspect.Signature(parameters)
         callback.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         app.command(
-            name or function.__name__.replace("_", "-"), help=function.__doc__, epilog=f"Example: `yeti-db {example}`"
+            name or function.__name__.replace("_", "-"),
+            cls=_Command,
+            help=function.__doc__,
+            epilog=f"Example: `yeti-db {example}`",
         )(callback)
         return function
 

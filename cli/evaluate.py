@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from typer import Option
 
 from yeti_db import Warehouse
-from yeti_db.cli.common import command, group
+from yeti_db.cli.common import METHOD_CHOICES, command, group
 from yeti_db.cli.ingest import Files, Metadata
 
 app = group("Measure how good the networks are. With both methods built, they are compared.")
 
-Method = Annotated[str | None, Option(help="paper or plus; else every one that is built.")]
+Method = Annotated[str | None, Option(help=f"{METHOD_CHOICES}; else every one that is built.")]
 Seed = Annotated[int, Option(min=0, help="Of the random choices.")]
 Out = Annotated[Path | None, Option(help="A folder for all four tables and a figure.")]
 

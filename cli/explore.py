@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from yeti_db import Warehouse
-from yeti_db.cli.common import BuildMethod, NetworkName, QueryMethod, command
-from yeti_db.cli.ingest import Metadata
+from yeti_db.cli.common import AnalysisMethod, NetworkName, QueryMethod, command
+from yeti_db.cli.ingest import Metadata, Replace
 from yeti_db.cli.networks import Around, GeneFile, GeneNames, MinWeight, Top, chosen_genes
 
 app = typer.Typer()
@@ -60,7 +60,7 @@ def modules(
     network: NetworkName,
     genes: Annotated[list[str] | None, Argument(metavar="[GENE]...", help="Only among these genes.")] = None,
     gene_file: GeneFile = None,
-    top: Annotated[int, Option(help="Edges of each gene to use.")] = 10,
+    top: Annotated[int | None, Option(help="Edges of each gene to use; else 10.")] = None,
     resolution: Annotated[
         float | None, Option(help="Higher gives smaller modules; else 1, and more for many genes.")
     ] = None,
@@ -76,12 +76,13 @@ def modules(
 def catalog(
     warehouse: Warehouse,
     files: Annotated[list[str] | None, Argument(metavar="[FILE]...", help="Else the compendium's datasets.")] = None,
-    method: BuildMethod = "paper",
+    method: AnalysisMethod = None,
     metadata: Metadata = None,
+    replace: Replace = False,
     **reading: Any,
 ) -> Any:
     """Select the processes of many datasets. Each becomes a network whose edges are computed on demand."""
-    return warehouse.catalog(*files or [], method=method, metadata=metadata, **reading)
+    return warehouse.catalog(*files or [], method=method, metadata=metadata, replace=replace, **reading)
 
 
 @command(app, 'search "Virus Diseases"')

@@ -138,6 +138,10 @@ def cypher(
 
 
 @command(app, "graph guide --out browser")
-def guide(warehouse: Warehouse, out: Annotated[Path, Option(help="A folder.")]) -> None:
+def guide(
+    warehouse: Warehouse,
+    out: Annotated[Path, Option(help="A folder.")],
+    replace: Annotated[bool, Option("--replace", help="Overwrite files there that differ.")] = False,
+) -> None:
     """Write the Browser guide, style sheet and queries, for a server that `graph up` did not start."""
-    warehouse.graph.guide(out)
+    warehouse.graph.guide(out, replace=replace)

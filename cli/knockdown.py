@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from yeti_db import Warehouse
 from yeti_db.cli.common import command, group
+from yeti_db.cli.ingest import Replace
 
 app = group("Directed regulatory networks from knockdown experiments.")
 
@@ -33,12 +34,13 @@ def infer(
     mcdc: Annotated[bool, Option("--mcdc", help="Undo swaps of bead pairs in the control wells.")] = False,
     beads: Annotated[str | None, Option(help="For MCDC: a table of genes and analytes; else the GCT's.")] = None,
     standardized: Annotated[bool, Option("--standardized", help="The values are z-scores or log ratios.")] = False,
+    replace: Replace = False,
     **reading: Any,
 ) -> Any:
     """Store the posterior that each knocked-down gene regulates each measured one, and print the edges."""
     choice = {"gene_info": gene_info, "cell_line": cell_line, "time": time, "controls": controls}
     model = {"form": form, "prior": prior, "g": g, "mcdc": mcdc, "beads": beads, "standardized": standardized}
-    edges = warehouse.knockdown.infer(expression, wells, name, **choice, **model, **reading)
+    edges = warehouse.knockdown.infer(expression, wells, name, replace=replace, **choice, **model, **reading)
     edges.attrs["preview"] = 20
     return edges
 
@@ -57,11 +59,14 @@ def prior(
     seed: Annotated[int, Option(help="Of the random pairs and the folds.")] = 1,
     genome_size: Annotated[int, Option(help="Genes of the organism, for the sampling offset.")] = 20_000,
     regulators_per_gene: Annotated[float, Option(help="Expected, for the sampling offset.")] = 2.76,
+    replace: Replace = False,
 ) -> Any:
     """Learn edge priors from known pairs and outside data, and compare five learners."""
     sources = {"panels": panel, "network": network, "genes": genes}
     settings = {"rounds": rounds, "seed": seed, "genome_size": genome_size, "regulators_per_gene": regulators_per_gene}
-    return warehouse.knockdown.prior(known, name, binding=binding, pathways=pathways, **sources, **settings)
+    return warehouse.knockdown.prior(
+        known, name, binding=binding, pathways=pathways, replace=replace, **sources, **settings
+    )
 
 
 @command(app, "knockdown assess a375 --reference TRANSFAC_and_JASPAR_PWMs.gmt --out assessment")

@@ -1,5 +1,7 @@
 """The entry point, and the commands about the warehouse as a whole."""
 
+import io
+import sys
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,7 +40,7 @@ def _shared(
         bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """`command` reads these options."""
+    """Accept the shared options before a subcommand too. `command` reads them from here."""
 
 
 @command(app, "demo", default_db=lambda folder, **_: folder / "demo.duckdb")
@@ -96,5 +98,15 @@ def remove(
     return warehouse.remove(name, kind, rewrite=rewrite)
 
 
+@command(app, "purge")
+def purge(warehouse: Warehouse) -> None:
+    """Write the file anew and delete unfinished work, so that no byte of removed data stays."""
+    warehouse.purge()
+
+
 def main() -> None:
+    """Run the command line. It writes UTF-8, also where a pipe would get the system's code page."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     app(prog_name="yeti-db")

@@ -9,8 +9,9 @@ import typer
 from typer import Argument, Option
 
 from yeti_db import Warehouse
-from yeti_db.cli.common import BuildMethod, NetworkName, QueryMethod, command
-from yeti_db.genes.lists import gene_names
+from yeti_db.cli.common import AnalysisMethod, NetworkName, QueryMethod, command
+from yeti_db.cli.ingest import Replace
+from yeti_db.gene_lists import gene_names
 
 app = typer.Typer()
 
@@ -34,10 +35,13 @@ def chosen_genes(names: list[str] | None, file: Path | None) -> list[str]:
 @command(app, "build")
 def build(
     warehouse: Warehouse,
-    method: BuildMethod = "paper",
-    regularize: Annotated[bool, Option(help="Weaken datasets that repeat others' information.")] = True,
+    method: AnalysisMethod = None,
+    regularize: Annotated[
+        bool | None, Option(help="Weaken datasets that repeat others' information; else yes.")
+    ] = None,
     sample: Annotated[
-        int | None, Option(help="For plus: the most training pairs of each label, or 0 for all; else a million.")
+        int | None,
+        Option(help="For a method that samples: the most training pairs of each label, or 0 for all; else a million."),
     ] = None,
     generic: Annotated[
         bool | None, Option(help="Store the generic network's strong edges; else if that is quick.")
@@ -52,13 +56,23 @@ def analyze(
     warehouse: Warehouse,
     file: Annotated[str, Argument(help="An expression file, URL or accession.")],
     name: Annotated[str | None, Option(help="The network's name; else the file's.")] = None,
-    method: BuildMethod = "paper",
+    method: AnalysisMethod = None,
     edges: Annotated[bool, Option(help="Score all gene pairs now; else only select the processes.")] = True,
-    min_weight: StoredWeight = 0.1,
+    min_weight: Annotated[float | None, Option(help="Store edges from this weight up; else 0.1.")] = None,
+    replace: Replace = False,
     **reading: Any,
 ) -> Any:
     """Tailor a genome-wide network to your dataset, and print the selected processes."""
-    return warehouse.analyze(file, name, method, edges=edges, min_weight=min_weight, **reading)
+    return warehouse.analyze(file, name, method, edges=edges, min_weight=min_weight, replace=replace, **reading)
+
+
+@command(app, "refresh flu")
+def refresh(
+    warehouse: Warehouse,
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Analyses; else all of them.")] = None,
+) -> Any:
+    """Redo stale analyses from the values that the warehouse holds, with the options that they had."""
+    return warehouse.refresh(*names or [])
 
 
 @command(app, "sources flu")

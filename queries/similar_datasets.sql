@@ -1,4 +1,4 @@
--- The compendium's datasets and the other analyses, by likeness to the data of $network_id: the mean of two correlations
+-- The compendium's datasets and the other analyses, by likeness to the load $study_id: the mean of two correlations
 -- over shared genes, of their levels and of their variability. Among five or more, what is usual for a gene is partialled out.
 WITH measured AS (
     -- Centred or scaled data has 0.5 or 1 throughout, which says nothing.
@@ -11,7 +11,7 @@ WITH measured AS (
     SELECT * FROM measured JOIN (
         SELECT gene_key, avg(level) AS usual_level, avg(variability) AS usual_variability FROM measured GROUP BY ALL
     ) USING (gene_key)
-    WHERE input_id = (SELECT coalesce(dataset_id, network_id) FROM stored_network WHERE network_id = $network_id)
+    WHERE input_id = $study_id
 ), correlations AS (
     SELECT other.input_id, unnest([
         [corr(mine.level, other.level), corr(mine.level, usual_level), corr(other.level, usual_level)],

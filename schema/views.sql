@@ -111,6 +111,28 @@ COMMENT ON COLUMN network.parameters IS 'The settings that made it.';
 COMMENT ON COLUMN network.summary IS 'Figures about the result, such as R squared and the branch of the rule.';
 COMMENT ON COLUMN network.created_at IS 'When it was made, in UTC.';
 
+CREATE OR REPLACE VIEW sample_label AS
+SELECT input_id, position, j.key AS label, j.value ->> '$' AS value FROM sample, json_each(labels) j;
+
+CREATE OR REPLACE VIEW study_sample AS
+SELECT i.name AS study, s.name AS sample, s.position, l.label, l.value
+FROM sample s JOIN input i USING (input_id) LEFT JOIN sample_label l USING (input_id, position);
+COMMENT ON VIEW study_sample IS 'The samples of each analysis and expression dataset, with a row for each label.';
+COMMENT ON COLUMN study_sample.study IS 'Name of the analysis or dataset.';
+COMMENT ON COLUMN study_sample.sample IS 'Name of the sample.';
+COMMENT ON COLUMN study_sample.position IS 'Its place among the samples, from 0.';
+COMMENT ON COLUMN study_sample.label IS 'A column of the sample sheet, such as condition. NULL if the sample has none.';
+COMMENT ON COLUMN study_sample.value IS 'The sample''s entry in that column, as text.';
+
+CREATE OR REPLACE VIEW study_expression AS
+SELECT i.name AS study, g.symbol AS gene, s.name AS sample, v.log_values[s.position + 1] AS value
+FROM study_value v JOIN input i USING (input_id) JOIN gene g USING (gene_key) JOIN sample s USING (input_id);
+COMMENT ON VIEW study_expression IS 'The values of each analysis, as its method saw them.';
+COMMENT ON COLUMN study_expression.study IS 'Name of the analysis.';
+COMMENT ON COLUMN study_expression.gene IS 'Symbol of the gene.';
+COMMENT ON COLUMN study_expression.sample IS 'Name of the sample.';
+COMMENT ON COLUMN study_expression.value IS 'Expression on a log scale, with gaps filled.';
+
 CREATE OR REPLACE VIEW load_report AS
 SELECT i.name, i.kind, c.outcome, c.reason, c.n, c.examples FROM input_count c JOIN input i USING (input_id);
 COMMENT ON VIEW load_report IS 'What became of the rows of each load: read = mapped + merged + dropped.';

@@ -154,7 +154,17 @@ def run_until_stopped(arguments, ready, notes, file_limit=None):
 def started(*arguments, notes="notes.txt", file_limit=None):
     """A process that is about to run a command, with its imports done."""
     context = multiprocessing.get_context("forkserver")
-    loaded = ["ingest.loading.load", "training.build", "networks.analysis", "graph.push", "cli.main"]
+    loaded = [
+        "ingest.loading.load",
+        "networks.build",
+        "training.counts",
+        "training.posteriors",
+        "training.known_pairs",
+        "compendium.tables",
+        "networks.analysis",
+        "graph.push",
+        "cli.main",
+    ]
     context.set_forkserver_preload(["pytest", *(f"yeti_db.{name}" for name in loaded)])
     here, there = context.Pipe()
     job = dict(os.environ), [str(argument) for argument in arguments]

@@ -1,5 +1,7 @@
 """Files that commands write: whole or not at all, and never over a warehouse."""
 
+import os
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -25,29 +27,56 @@ _STYLE = {
 
 
 def check_target(path: Path, *suffixes: str) -> None:
-    """Before the work that would fill it."""
+    """Refuse a name that cannot be written to, before the work that would fill the file."""
     if suffixes and not path.name.lower().endswith(suffixes):
         raise InputError(f"{path}: the name must end in one of {', '.join(suffixes)}.")
-    if path.is_dir() or not path.absolute().parent.is_dir():
+    if (path.exists() and not path.is_file()) or not path.resolve().parent.is_dir():
         raise InputError(f"{path}: give the name of a file, in a folder that exists.")
     if path.is_file():
+        if not os.access(path, os.W_OK):
+            raise InputError(f"{path} is write-protected. Choose another name.")
         with path.open("rb") as file:
             if file.read(12)[8:] == b"DUCK":
                 raise InputError(f"{path} is a DuckDB file. Choose another name.")
 
 
+def copy_permissions(old: Path, new: Path) -> None:
+    """Give a new file the owner, group, mode and access list of the one that it will replace."""
+    was, now = old.stat(), new.stat()
+    if (was.st_uid, was.st_gid) != (now.st_uid, now.st_gid):
+        shutil.chown(new, was.st_uid, was.st_gid)
+    shutil.copystat(old, new)
+    os.utime(new)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A place to write to, which becomes `path` if all goes well."""
+    """Yield a temporary name to write to, which becomes `path` if all goes well.
+
+    A file that is there keeps its owner and mode, and a link stays a link.
+    """
     check_target(path)
-    with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".yeti-") as folder:
-        yield Path(folder, path.name)
-        Path(folder, path.name).replace(path)
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".yeti-") as folder:
+        yield (written := Path(folder, path.name))
+        if target.exists() and not _can_take_the_place_of(written, target):
+            shutil.copyfile(written, target)
+        else:
+            written.replace(target)
+
+
+def _can_take_the_place_of(new: Path, old: Path) -> bool:
+    """Make `new` look like `old`. That cannot be done for another user's file, or for one with hard links."""
+    try:
+        copy_permissions(old, new)
+    except PermissionError:
+        return False
+    return old.stat().st_nlink == 1
 
 
 @contextmanager
 def drawing(path: Path | IO[str], width: float, height: float) -> Iterator[Figure]:
-    """A figure of that many inches, saved in the format that its name says; to a stream, as SVG."""
+    """Yield a figure of that many inches, then save it in the format that its name says, or to a stream as SVG."""
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
@@ -62,7 +91,7 @@ def drawing(path: Path | IO[str], width: float, height: float) -> Iterator[Figur
 
 
 def check_tables(wanted: str, tables: tuple[str, ...], folder: str | Path | None) -> None:
-    """For a command that prints one of several tables, and writes all into a folder."""
+    """Check the options of a command that prints one of several tables, and writes all of them into a folder."""
     if wanted not in tables:
         raise InputError(f"There is no table {wanted!r}. Choose from: {', '.join(tables)}.")
     if folder and not next(path for path in (Path(folder), *Path(folder).absolute().parents) if path.exists()).is_dir():
@@ -70,6 +99,7 @@ def check_tables(wanted: str, tables: tuple[str, ...], folder: str | Path | None
 
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+    """Write each table as `NAME.tsv` into a folder, which is made if need be."""
     from yeti_db.delimited import write_delimited
 
     folder.mkdir(parents=True, exist_ok=True)

@@ -2,10 +2,11 @@
 
 import os
 import re
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
@@ -16,7 +17,7 @@ from yeti_db.errors import InputError
 
 @dataclass(frozen=True)
 class Resources:
-    """`memory` is in bytes; `scheduler` is the address of a Dask scheduler."""
+    """What work may use: threads, bytes of memory, and the address of a Dask scheduler. None means the default."""
 
     threads: int | None = None
     memory: int | None = None
@@ -43,6 +44,7 @@ def resources() -> Resources:
 
 @contextmanager
 def using(chosen: Resources) -> Iterator[None]:
+    """Bound the work of this thread, and of the threads that it starts, by `chosen`."""
     token = _resources.set(chosen)
     try:
         with _blas(chosen.threads) if chosen.threads else nullcontext():
@@ -52,13 +54,12 @@ def using(chosen: Resources) -> Iterator[None]:
 
 
 def thread_count() -> int:
-    """The threads asked for, else the cores that this process may use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return resources().threads or cores or 1
+    """Return the number of threads asked for, else the cores that this process may use."""
+    return resources().threads or os.process_cpu_count() or 1
 
 
 def memory_share(share: float) -> int:
-    """That share of the memory asked for, else of 8 GB or 2 GB a thread, as far as the machine has it."""
+    """Return that share, in bytes, of the memory asked for: else 8 GB or 2 GB a thread, if the machine has it."""
     import psutil
 
     usual = min(max(8e9, 2e9 * thread_count()), 0.9 * psutil.virtual_memory().total)
@@ -73,17 +74,45 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _blas(threads: int) -> Any:
-    return _thread_pools().limit(limits=threads, user_api="blas")
+class _BlasLimit:
+    """The limit on BLAS threads, which is one for the whole process: the lowest that any thread now asks for."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._asked: list[int] = []
+        self._original: Any = None
+
+    def _apply(self) -> None:
+        if self._asked:
+            limiter = _thread_pools().limit(limits=min(self._asked), user_api="blas")
+            self._original = self._original or limiter
+        else:
+            self._original.restore_original_limits()
+            self._original = None
+
+    @contextmanager
+    def __call__(self, threads: int) -> Iterator[None]:
+        with self._lock:
+            self._asked.append(threads)
+            self._apply()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._asked.remove(threads)
+                self._apply()
 
 
-def serial_blas() -> Any:
-    """A context in which BLAS uses one thread, so that its rounding does not depend on the thread count."""
+_blas = _BlasLimit()
+
+
+def serial_blas() -> AbstractContextManager[None]:
+    """Return a context in which BLAS uses one thread, so that its rounding does not depend on the thread count."""
     return _blas(1)
 
 
 def in_order[T](submit: Callable[[T], Any], jobs: Iterable[T], ahead: int) -> Iterator[Any]:
-    """The results of the futures that `submit` makes, in job order, with only `ahead` jobs in flight."""
+    """Yield the results of the futures that `submit` makes, in job order, with only `ahead` jobs in flight."""
     pending: deque[Any] = deque()
     for job in jobs:
         pending.append(submit(job))
@@ -94,7 +123,7 @@ def in_order[T](submit: Callable[[T], Any], jobs: Iterable[T], ahead: int) -> It
 
 
 def run_on_one_thread[R](work: Callable[..., R], *arguments: Any) -> R:
-    """Run one job among others, so without threads of its own."""
+    """Run a job that runs beside others, and so must start no threads of its own."""
     token = _resources.set(Resources(1))
     try:
         return work(*arguments)
@@ -111,15 +140,6 @@ def ordered_map[T, R](work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
         return
     with serial_blas(), ThreadPoolExecutor(workers) as pool:
         yield from in_order(partial(pool.submit, run_on_one_thread, work), jobs, 2 * workers)
-
-
-def distributed_map[S, T, R](work: Callable[[S, T], R], shared: S, jobs: Iterable[T]) -> Iterator[R]:
-    """As `ordered_map` of `work(shared, job)`, but on the cluster if there is one. Only arrays travel."""
-    if address := resources().scheduler:
-        from yeti_db.cluster import cluster_map
-
-        return cluster_map(address, work, shared, jobs)
-    return ordered_map(partial(work, shared), jobs)
 
 
 def spans(stop: int, size: int, start: int = 0) -> list[slice]:

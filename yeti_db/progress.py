@@ -18,12 +18,15 @@ def track[T](items: Iterable[T], description: str, total: int) -> Iterable[T]:
     return show(items, description, total) if show else items
 
 
+_quiet: ContextVar[bool] = ContextVar("quiet", default=False)
+log.addFilter(lambda record: record.levelno >= logging.WARNING or not _quiet.get())
+
+
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Keep back notes, though not warnings, for a while."""
-    level = log.level
-    log.setLevel(max(level, logging.WARNING))
+    """Keep back this thread's notes, though not its warnings, for a while."""
+    token = _quiet.set(True)
     try:
         yield
     finally:
-        log.setLevel(level)
+        _quiet.reset(token)

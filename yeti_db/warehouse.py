@@ -11,16 +11,18 @@ from typing import TYPE_CHECKING, Any
 from yeti_db.errors import InputError
 from yeti_db.evaluation.commands import Evaluate
 from yeti_db.explore.commands import Exploring
-from yeti_db.genes.lists import gene_names
+from yeti_db.gene_lists import gene_names
 from yeti_db.graph.commands import Graph
 from yeti_db.knockdown.commands import Knockdown
+from yeti_db.network import Network
 from yeti_db.parallel import Resources, parse_memory
+from yeti_db.progress import log
 from yeti_db.session import Session
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from yeti_db.genes.lists import Genes
+    from yeti_db.gene_lists import Genes
     from yeti_db.ingest.text.table import Source
 
 
@@ -81,35 +83,51 @@ class Warehouse(Exploring):
         return fetch([str(source) for source in sources], refresh=refresh, folder=Path(to) if to else None)
 
     def build(
-        self, method: str = "paper", *, regularize: bool = True, sample: int | None = None, generic: bool | None = None
+        self,
+        method: str | None = None,
+        *,
+        regularize: bool | None = None,
+        sample: int | None = None,
+        generic: bool | None = None,
     ) -> pd.DataFrame:
         """Train the source networks, and return the status of the builds and networks.
 
-        `plus` trains on a seeded `sample` of each label: a million pairs by default, all with 0.
-        `generic` says whether to store the generic network's strong edges; by default, if that is quick.
+        Args:
+            method: The method to build; else the default.
+            regularize: False keeps the published method from weakening datasets that repeat others.
+            sample: For a method that samples, the most training pairs of each label, or 0 for all.
+            generic: Whether to store the generic network's strong edges; else if that is quick.
         """
-        from yeti_db.networks.analysis import store_generic
-        from yeti_db.training.build import build, build_parameters
+        from yeti_db.methods.registry import planned_builds
+        from yeti_db.networks.build import build
+        from yeti_db.networks.stored import store_generic
 
-        parameters = build_parameters(method, regularize, sample)
+        # Regularizing is what every method does unless it is told not to.
+        planned = planned_builds(method, {"regularize": None if regularize else regularize, "sample": sample})
         with self._session.working() as db:
-            with db.writing() as con:
-                build(con, method, parameters, db.resume_folder)
-            store_generic(db, method, generic)
-        return self.status().query("state != 'loaded'").reset_index(drop=True)
+            for chosen, parameters in planned:
+                with db.writing() as con:
+                    build(con, chosen, parameters, db.resume_folder)
+                store_generic(db, chosen, generic)
+        status = self.status().query("state != 'loaded'").reset_index(drop=True)
+        if stale := status.query("kind == 'yeti' and state == 'stale'").name.tolist():
+            log.warning("Made from an earlier build, so stale until `yeti-db refresh`: %s.", ", ".join(stale))
+        return status
 
     def materialize(self, genes: Genes | None = None, *, dry_run: bool = False, clear: bool = False) -> pd.DataFrame:
         """Put every pair of `genes` in the `evidence` and `source_edge` views. `clear` drops earlier lists."""
         import pandas as pd
 
         from yeti_db.genes.index import GeneIndex
-        from yeti_db.training import materialize
+        from yeti_db.networks import materialize
 
         if genes is None and not clear:
             raise InputError("Give --genes FILE, or --clear.")
+        if clear and dry_run:
+            raise InputError("--clear has no effect with --dry-run. Leave one out.")
         names = None if genes is None else gene_names(Path(genes) if isinstance(genes, str) else genes)
         with self._session.reading() if dry_run else self._session.writing() as con:
-            if clear and not dry_run:
+            if clear:
                 materialize.clear(con)
             if names is None:
                 return pd.DataFrame(columns=["genes", "pairs", "bytes"])
@@ -120,28 +138,58 @@ class Warehouse(Exploring):
         self,
         expression: Source,
         name: str | None = None,
-        method: str = "paper",
+        method: str | None = None,
         *,
         edges: bool = True,
-        min_weight: float = 0.1,
+        min_weight: float | None = None,
+        replace: bool = False,
         **options: Any,
     ) -> pd.DataFrame:
-        """Tailor a network to one dataset, and return its `sources`. `options` are those of loading expression.
+        """Tailor a network to one study, store both, and return the selected processes as `sources` does.
 
-        Edges from `min_weight` up are stored, with each gene's best. Without `edges`, all are left to demand.
+        Args:
+            expression: A file, URL, accession or data frame of genes by samples.
+            name: The network's name; else the file's.
+            method: The method to tailor by; else the default.
+            edges: Whether to score all gene pairs now. Otherwise edges are computed when asked for.
+            min_weight: Store the edges from this weight up, and each gene's best; else from 0.1.
+            replace: Take the place of an analysis of this name that was made from another file.
+            **options: How to read the file, as for loading expression.
         """
         from yeti_db.ingest.loading.load import expression_entries
         from yeti_db.networks.analysis import analyze
-        from yeti_db.networks.stored import EdgeLimits
+        from yeti_db.networks.sweeping import EdgeLimits
 
-        keep = EdgeLimits(min_weight) if edges else None
+        if min_weight is not None and not edges:
+            raise InputError("--min-weight has no effect with --no-edges. Leave one out.")
+        limits = EdgeLimits() if min_weight is None else EdgeLimits(min_weight)
         entry, *more = expression_entries((expression,), options | {"name": name})
         if more:
             paths = ", ".join(str(one.path) for one in [entry, *more][:8])
             raise InputError(f"That is {len(more) + 1} datasets. Use `yeti-db catalog`, or choose one: {paths}.")
         with self._session.working() as db:
-            analyze(db, entry, method, keep)
+            analyze(db, entry, method, limits if edges else None, replace=replace)
         return self.sources(str(entry.name))
+
+    def refresh(self, *names: str) -> pd.DataFrame:
+        """Redo stale analyses from the values that the warehouse holds, with the options that they had.
+
+        Args:
+            *names: The analyses to redo if they are stale; else all.
+        """
+        from yeti_db.networks.refresh import refresh
+
+        with self._session.working() as db:
+            return refresh(db, names)
+
+    def network(self, name: str, method: str | None = None) -> Network:
+        """Return a network as an object with `genes`, `weights`, `edges` and `explain`.
+
+        Args:
+            name: An analysis, a knockdown network, `generic` or `source:CONTEXT`.
+            method: For the last two, the method whose build to use; else the default.
+        """
+        return Network(self._session, name, method)
 
     def store(
         self,
@@ -153,8 +201,8 @@ class Warehouse(Exploring):
         max_edges: int = 2_000_000,
     ) -> pd.DataFrame:
         """Score all pairs of a network and keep its strong edges, for the `edge` view and quick queries."""
-        from yeti_db.networks.analysis import store
-        from yeti_db.networks.stored import EdgeLimits
+        from yeti_db.networks.stored import store
+        from yeti_db.networks.sweeping import EdgeLimits
 
         with self._session.working() as db:
             name = store(db, network, method, EdgeLimits(min_weight, per_gene, max_edges))
@@ -163,34 +211,20 @@ class Warehouse(Exploring):
 
     def sources(self, name: str) -> pd.DataFrame:
         """The processes selected for an analysis: context, name, coefficient, and more."""
-        from yeti_db.networks.names import find_network
         from yeti_db.networks.sources import sources
 
-        with self._session.reading() as con:
-            return sources(con, find_network(con, name))
+        with self._session.network(name) as network:
+            return sources(network)
 
     def score(
         self, network: str, pairs: Source | Sequence[Sequence[str]], method: str | None = None, *, lenient: bool = False
     ) -> pd.DataFrame:
         """The exact weight of each pair of a two-column file, frame or list, in order."""
-        import pandas as pd
-
-        from yeti_db.networks.names import find_network
-        from yeti_db.networks.pairs import score
-
-        source = pairs if isinstance(pairs, str | Path | pd.DataFrame) else pd.DataFrame(list(pairs))
-        with self._session.reading() as con:
-            return score(con, find_network(con, network, method), source, lenient=lenient)
+        return self.network(network, method).weights(pairs, lenient=lenient)
 
     def explain(self, network: str, gene_a: str, gene_b: str, method: str | None = None) -> pd.DataFrame:
         """The prior and each dataset's bin and share of the log-odds. The last row's `weight` is the edge's."""
-        from yeti_db.genes.index import GeneIndex
-        from yeti_db.networks.explain import explain
-        from yeti_db.networks.names import find_network
-
-        with self._session.reading() as con:
-            a, b = GeneIndex(con).require([str(gene_a), str(gene_b)]).tolist()
-            return explain(con, find_network(con, network, method), a, b)
+        return self.network(network, method).explain(gene_a, gene_b)
 
     def sql(self, query: str, parameters: Any = None, *, write: bool = False) -> pd.DataFrame:
         """Run SQL, read-only unless `write`. `parameters` are bound to `?` or `$name`."""
@@ -215,8 +249,15 @@ class Warehouse(Exploring):
         with self._session.working() as db:
             return pd.DataFrame({"removed": [name], "kind": [remove(db, name, kind, rewrite=rewrite)]})
 
+    def purge(self) -> None:
+        """Write the file anew and delete what interrupted commands left, so that no byte of removed data stays."""
+        from yeti_db.upkeep.remove import purge
+
+        with self._session.working() as db:
+            purge(db)
+
     def demo(self, folder: str | Path = "yeti-demo", seed: int = 1) -> pd.DataFrame:
         """Simulate inputs in `folder`, then load, build and analyze them. Returns planted beside recovered."""
-        from yeti_db.simulation.demo import demo
+        from yeti_db.demo import demo
 
         return demo(Path(folder), self, seed)

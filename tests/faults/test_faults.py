@@ -98,7 +98,7 @@ def test_remove_without_room_for_a_copy_deletes_the_rows_and_says_what_stays(war
     def full(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(shutil, "copymode", full)
+    monkeypatch.setattr(shutil, "copystat", full)
     assert "its bytes stay" in cli("remove", "mine").stderr
     assert "mine" not in cli("status").stdout
     assert [path.name for path in Path().iterdir()] == ["yeti.duckdb"]

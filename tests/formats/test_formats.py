@@ -10,8 +10,10 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from support import cli, contents, stopped_at_random
 
 from yeti_db import Warehouse, schema
+from yeti_db.methods.registry import METHODS
 from yeti_db.simulation.compendium import Simulation
 from yeti_db.simulation.knockdowns import Plates
 
@@ -28,6 +30,11 @@ VIEWS = (
     "load_report",
 )
 PAIRS = [("SIM00001", "SIM00002"), ("SIM00003", "SIM00040")]
+SIMULATION = Simulation(120, 8, (8, 12), datasets=3, samples=(6, 8), planted=1)
+
+
+def unpack(version):
+    Path("yeti.duckdb").write_bytes(lzma.decompress((HERE / f"{version}.duckdb.xz").read_bytes()))
 
 
 def answers(warehouse):
@@ -38,9 +45,9 @@ def answers(warehouse):
     return found | {f"sources {name}": warehouse.sources(name).coefficient.tolist() for name in ("mine", "ours")}
 
 
-@pytest.mark.parametrize("version", range(1, len(schema.migrations()) + 1))
+@pytest.mark.parametrize("version", range(1, schema.FORMAT + 1))
 def test_a_warehouse_of_each_format_opens_whole(version):
-    Path("yeti.duckdb").write_bytes(lzma.decompress((HERE / f"{version}.duckdb.xz").read_bytes()))
+    unpack(version)
     found = answers(Warehouse())
     for question, expected in json.loads((HERE / f"{version}.json").read_text()).items():
         assert found[question] == pytest.approx(expected, abs=1e-6), question
@@ -48,7 +55,7 @@ def test_a_warehouse_of_each_format_opens_whole(version):
 
 
 def test_todays_code_writes_on_the_oldest_format_with_todays_tables(built):
-    Path("yeti.duckdb").write_bytes(lzma.decompress((HERE / "1.duckdb.xz").read_bytes()))
+    unpack(1)
     Warehouse().remove("simulated_0001")
     Warehouse().build()
     assert len(Warehouse().catalog()) == 2
@@ -59,11 +66,51 @@ def test_todays_code_writes_on_the_oldest_format_with_todays_tables(built):
         assert Warehouse().sql(query).equals(built.sql(query)), "the schema changed: add a migration"
 
 
+def test_a_kill_during_the_migration_loses_nothing():
+    def reset():
+        Path("yeti.duckdb.wal").unlink(missing_ok=True)
+        unpack(1)
+
+    reset()
+    expected = contents(Warehouse())
+    for _ in stopped_at_random(["status"], reset, times=8):
+        assert contents(Warehouse()) == expected
+
+
+def test_an_analysis_of_format_1_is_refreshed_from_its_file_if_that_is_unchanged(tmp_path):
+    unpack(1)
+    warehouse = Warehouse()
+    warehouse.remove("simulated_0001")
+    warehouse.build("paper", generic=False)
+    assert "my_dataset.tsv (SHA-256 " in cli("refresh", "mine", ok=False).stderr
+    SIMULATION.write(tmp_path)  # the fixture records the file's name without a folder
+    whole = Path("my_dataset.tsv").read_bytes()
+    Path("my_dataset.tsv").write_bytes(whole + b"\n")
+    assert "--name mine --replace" in cli("refresh", "mine", ok=False).stderr
+    Path("my_dataset.tsv").write_bytes(whole)
+    assert warehouse.refresh("mine").status.tolist() == ["refreshed"]
+    warehouse.analyze("my_dataset.tsv", "anew", "paper")
+    assert warehouse.score("mine", PAIRS).equals(warehouse.score("anew", PAIRS))
+    assert len(warehouse.sql("FROM study_expression WHERE study = 'mine'"))
+
+
+def test_every_table_declares_its_owner(both):
+    tables = both.sql("SELECT table_name FROM duckdb_tables() WHERE table_name NOT LIKE 'states\\_%' ESCAPE '\\'")
+    assert set(tables.table_name) == set(schema.table_owners())
+    columns = both.sql(
+        "SELECT table_name, column_name FROM duckdb_columns() WHERE column_name IN ?", [schema.ID_COLUMNS]
+    )
+    for table, column in columns[columns.table_name.isin(tables.table_name)].to_numpy():
+        assert {column, "build"} & set(schema.table_owners()[table]), f"`remove` would leave rows in {table}"
+    of_methods = [table for method in METHODS.values() for table in method.tables]
+    assert sorted([*of_methods, "prior", "log_ratio"]) == sorted(table for table, _ in schema.tables_owned_by("build"))
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        folder, version = Path(name), len(schema.migrations())
+        folder, version = Path(name), schema.FORMAT
         made = Warehouse(folder / "made.duckdb")
-        made.ingest("manifest", Simulation(120, 8, (8, 12), datasets=3, samples=(6, 8), planted=1).write(folder))
+        made.ingest("manifest", SIMULATION.write(folder))
         for method, analysis in (("paper", "mine"), ("plus", "ours")):
             made.build(method, generic=False)
             made.analyze(folder / "my_dataset.tsv", analysis, method, min_weight=0.5)

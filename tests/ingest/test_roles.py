@@ -10,8 +10,8 @@ import pytest
 from support import cli, refused, write
 
 from yeti_db import InputError, Warehouse
+from yeti_db.gene_lists import gene_names
 from yeti_db.genes.index import GeneIndex
-from yeti_db.genes.lists import gene_names
 from yeti_db.ingest.entries import ExpressionEntry, KnockdownEntry, validated
 from yeti_db.ingest.kinds.expression import read_expression
 

@@ -6,7 +6,7 @@ import pytest
 from support import SLEIPNIR, by_pair, read_dab
 
 from yeti_db import Warehouse
-from yeti_db.training import build
+from yeti_db.storage import tables
 
 CONTEXTS = ["ctxA", "ctxB", "ctxC"]
 
@@ -88,7 +88,7 @@ def test_posteriors_in_the_kernel_and_in_sql(oracle, context):
 
 def test_regularized_posteriors_with_sleipnirs_alphas(tmp_path, monkeypatch):
     alphas = pd.read_csv(SLEIPNIR / "alphas.txt", sep="\t", names=["name", "alpha"])
-    run = build.run
+    run = tables.run
 
     def with_given_alphas(con, query, *arguments, **parameters):
         if query != "redundancy":
@@ -98,7 +98,7 @@ def test_regularized_posteriors_with_sleipnirs_alphas(tmp_path, monkeypatch):
             "INSERT INTO redundancy SELECT dataset_id, 0, alpha * bins FROM dataset JOIN alphas USING (name)"
         )
 
-    monkeypatch.setattr(build, "run", with_given_alphas)
+    monkeypatch.setattr(tables, "run", with_given_alphas)
     warehouse = load(
         tmp_path / "w.duckdb",
         ("interactions", SLEIPNIR / "data" / "expr*"),

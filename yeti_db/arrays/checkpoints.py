@@ -1,6 +1,7 @@
 """Saving the progress of long steps, so that a rerun after an interruption carries on."""
 
-import os
+import re
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -12,10 +13,17 @@ from yeti_db.arrays import Array
 from yeti_db.progress import log
 
 SECONDS = 30.0
-"""Between saves. Work that takes less is never saved halfway."""
+"""The seconds between two saves. Work that takes less is never saved halfway."""
+
+
+def is_checkpoint(file: Path) -> bool:
+    """Tell whether a file is named as `Checkpoint` names its files, finished or not."""
+    return bool(re.fullmatch(r"[\w-]*[0-9a-f]{64}[\w-]*\.(npz|\d+)", file.name))
 
 
 class Clock:
+    """A timer that says when the next save is due."""
+
     def __init__(self) -> None:
         self.last = time.monotonic()
 
@@ -45,7 +53,7 @@ class Checkpoint(Clock):
         return saved
 
     def save(self, **arrays: Array | float) -> None:
-        part = self.path.with_suffix(f".{os.getpid()}")
+        part = self.path.with_suffix(f".{threading.get_native_id()}")
         with suppress(FileNotFoundError):  # another command finished the same work, and cleared up
             self.path.parent.mkdir(exist_ok=True)
             with part.open("wb") as file:

@@ -4,7 +4,8 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.compiled import vectorized
-from yeti_db.parallel import distributed_map, spans
+from yeti_db.cluster import distributed_map
+from yeti_db.parallel import spans
 
 Z_EDGES = np.array([-1.5, -0.5, 0.5, 1.5, 2.5, 3.5])
 MAX_R = 0.9999

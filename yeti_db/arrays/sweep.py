@@ -7,8 +7,9 @@ import numpy as np
 from yeti_db.arrays import Array
 from yeti_db.arrays.best import Best, reaching, upper_tiles
 from yeti_db.arrays.checkpoints import Checkpoint
-from yeti_db.arrays.kernel import Scorer
-from yeti_db.parallel import distributed_map, spans
+from yeti_db.arrays.scoring import PairScorer
+from yeti_db.cluster import distributed_map
+from yeti_db.parallel import spans
 from yeti_db.progress import track
 
 _TILE = 384
@@ -33,13 +34,13 @@ def _strongest(found: list[Edges], cut: float, most: int) -> tuple[Edges, float]
     return (a[keep], b[keep], weight[keep]), cut
 
 
-def _tile_edges(scorer: Scorer, job: tuple[slice, slice, tuple[Array, Array]]) -> Edges:
+def _tile_edges(scorer: PairScorer, job: tuple[slice, slice, tuple[Array, Array]]) -> Edges:
     rows, columns, least = job
     return reaching(scorer.tile(np.arange(rows.start, rows.stop), columns, least), rows, columns, least)
 
 
 def sweep(
-    scorer: Scorer, genes: int, min_weight: float, per_gene: int, most: int, checkpoint: Checkpoint | None = None
+    scorer: PairScorer, genes: int, min_weight: float, per_gene: int, most: int, checkpoint: Checkpoint | None = None
 ) -> Sweep:
     """Keep edges from `min_weight` up, raising that cut if there are over `most`, and `per_gene` for each."""
     best, cut, size, done, held = Best(genes, per_gene), min_weight, _TILE, 0, 0

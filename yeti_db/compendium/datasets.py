@@ -178,4 +178,4 @@ def stored_expression(con: Connection, dataset_id: int) -> Measured:
 def context_members(con: Connection) -> list[Array]:
     """The gene keys of each context, in order."""
     contexts, keys = arrays(con, "SELECT context_id, gene_key FROM context_gene ORDER BY ALL")
-    return np.split(keys, np.flatnonzero(np.diff(contexts)) + 1)
+    return np.split(keys, np.searchsorted(contexts, np.arange(2, scalar(con, "SELECT count(*) FROM context") + 1)))

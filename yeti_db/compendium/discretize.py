@@ -6,8 +6,9 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.binning import Evidence
+from yeti_db.cluster import distributed_map
 from yeti_db.compendium.datasets import load_evidence, renumber
-from yeti_db.parallel import distributed_map, spans
+from yeti_db.parallel import spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import refresh_view, state_tables

@@ -22,14 +22,20 @@ class Evaluate:
 
     _session: Session
 
+    def _check(self, table: str, tables: tuple[str, ...], out: str | Path | None, stem: str) -> None:
+        """Refuse an unknown table, or a folder in which a result would overwrite an input."""
+        check_tables(table, tables, out)
+        if out:
+            self._session.check_outputs(Path(out, f"{stem}.png"), *(Path(out, f"{stem}_{name}.tsv") for name in tables))
+
     def genes(
         self, method: str | None = None, *, seed: int = 1, table: str = "summary", out: str | Path | None = None
     ) -> pd.DataFrame:
         """Accuracy on a third of the genes, trained without them: summary, contexts, calibration or curves."""
         from yeti_db.evaluation.genes import TABLES, evaluate_genes
-        from yeti_db.training.builds import fresh_methods
+        from yeti_db.methods.freshness import fresh_methods
 
-        check_tables(table, TABLES, out)
+        self._check(table, TABLES, out, "genes")
         with self._session.reading() as con:
             tables = evaluate_genes(con, fresh_methods(con, method), seed)
         if out:
@@ -57,13 +63,15 @@ class Evaluate:
         from yeti_db.evaluation.diseases import disease_scores
         from yeti_db.evaluation.statistics import TABLES, summarize
         from yeti_db.ingest.loading.load import expression_entries
-        from yeti_db.training.builds import fresh_methods
+        from yeti_db.methods.freshness import fresh_methods
 
-        check_tables(table, TABLES, out)
+        self._check(table, TABLES, out, "diseases")
         entries = expression_entries(datasets, options | {"mesh": disease})
         with self._session.reading() as con:
             methods = fresh_methods(con, method)
-            tables = summarize(disease_scores(con, entries, str(sets) if sets else None, methods, seed), methods)
+            tables = summarize(
+                disease_scores(con, entries, str(sets) if sets else None, methods, seed), [one.name for one in methods]
+            )
         if out:
             from yeti_db.evaluation.plots import plot_diseases
 

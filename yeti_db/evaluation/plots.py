@@ -1,13 +1,18 @@
 """The figures of `evaluate`."""
 
+from itertools import cycle
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from yeti_db.methods.registry import METHODS
 from yeti_db.outputs import BLUE, GOLD, GREY, ORANGE, drawing
 
-_METHODS = {"paper": BLUE, "plus": ORANGE}
+
+def _colour(method: object) -> str:
+    """Give each method its own colour, by its place in the registry. Anything else is grey."""
+    return dict(zip(METHODS, cycle((BLUE, ORANGE, "#3a9a5b", "#8d5bb5")))).get(str(method), GREY)
 
 
 def plot_genes(path: Path, tables: dict[str, pd.DataFrame]) -> None:
@@ -15,7 +20,7 @@ def plot_genes(path: Path, tables: dict[str, pd.DataFrame]) -> None:
         curves, calibration, contexts = figure.subplots(1, 3)
         for method in tables["curves"].method.unique():
             curve, bins, each = (tables[t][tables[t].method == method] for t in ("curves", "calibration", "contexts"))
-            style = {"color": _METHODS[method], "label": method}
+            style = {"color": _colour(method), "label": method}
             curves.plot(curve.recall, curve.precision, **style)
             calibration.plot(bins.mean_weight, bins.share_related, "o-", **style)
             contexts.hist(each.auroc, 30, range=(0.3, 1), alpha=0.6, **style)
@@ -31,7 +36,7 @@ def _boxes(axes: Axes, scores: pd.DataFrame, score: str, networks: list[str], ti
     chosen = scores[scores.network.isin(networks)].dropna(subset=score)
     for at, ((_, method), rows) in enumerate(groups := chosen.groupby(["network", "method"], sort=False)):
         axes.boxplot(rows[score], positions=[at], widths=0.55, showfliers=False, medianprops={"color": "black"})
-        axes.plot([at] * len(rows), rows[score], ".", color=_METHODS.get(str(method), GREY), alpha=0.7)
+        axes.plot([at] * len(rows), rows[score], ".", color=_colour(method), alpha=0.7)
     labels = [f"{network} {method}".replace(" ", "\n").strip() for (network, method), _ in groups]
     axes.set_xticks(range(len(labels)), labels, fontsize=7.5)
     axes.axhline(1, color=GREY, linestyle=":")
@@ -45,7 +50,7 @@ def _trade_off(axes: Axes, scores: pd.DataFrame) -> None:
     for _, rows in shown.groupby("dataset"):
         axes.plot(rows.dss, rows.fas, color=GREY, linewidth=0.4, zorder=0)
     for (network, method), rows in shown.groupby(["network", "method"], sort=False):
-        colour = {"coexpression": GREY, "generic": GOLD}.get(str(network)) or _METHODS[str(method)]
+        colour = {"coexpression": GREY, "generic": GOLD}.get(str(network)) or _colour(method)
         axes.plot(rows.dss, rows.fas, ".", color=colour)
         means, errors = rows[["dss", "fas"]].mean(), rows[["dss", "fas"]].sem().fillna(0)
         label = f"{network} {method}"
@@ -71,6 +76,6 @@ def plot_diseases(path: Path, tables: dict[str, pd.DataFrame]) -> None:
             (coverage, "coverage", "Datasets on the disease"),
         ):
             for method, rows in scores[scores.network == "yeti"].groupby("method"):
-                axes.plot(rows[against], rows.dss, "o", color=_METHODS[str(method)], label=method)
+                axes.plot(rows[against], rows.dss, "o", color=_colour(method), label=method)
             axes.set(xlabel=label, ylabel="DSS")
             axes.legend()

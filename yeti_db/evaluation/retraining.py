@@ -7,22 +7,15 @@ import json
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.activity import Measured
-from yeti_db.arrays.binning import Evidence
 from yeti_db.arrays.correlation import edges_in_r, fisher_moments
-from yeti_db.compendium.datasets import load_evidence
 from yeti_db.compendium.discretize import discretize
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.kinds.datasets import add_profiles
-from yeti_db.networks.scoring import load_tables
+from yeti_db.methods.base import Method, Parameters
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import state_tables
 from yeti_db.storage.tables import column, next_id, scalar, visible_as_table
-from yeti_db.training.build import fit
-from yeti_db.training.builds import all_contexts
 from yeti_db.training.counts import count_states, measure_shared_information
-
-Tables = tuple[list[int], list[Array], Array]
-"""As `load_tables` gives them."""
 
 
 def _hide(con: Connection, *tables: str, keeping: str = "false") -> None:
@@ -30,31 +23,37 @@ def _hide(con: Connection, *tables: str, keeping: str = "false") -> None:
         con.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS FROM {table} WHERE {keeping}")
 
 
-def _refit(con: Connection, method: str) -> Tables:
-    _hide(con, "redundancy", "state_likelihood", "prior", "log_ratio")
-    fit(con, method, json.loads(scalar(con, "SELECT parameters FROM build WHERE method = ?", method)))
-    return load_tables(con, method, all_contexts(con))
+def _parameters(con: Connection, method: Method) -> Parameters:
+    return dict(json.loads(scalar(con, "SELECT parameters FROM build WHERE method = ?", method.name)))
 
 
-def train_without(con: Connection, genes: Array, methods: list[str]) -> dict[str, Tables]:
-    """Each method's tables from the pairs that touch none of `genes`. The connection is of no use afterwards."""
+def _refit(con: Connection, methods: list[Method]) -> None:
+    _hide(con, "prior", "log_ratio", *(table for method in methods for table in method.tables))
+    for method in methods:
+        method.fit(con, _parameters(con, method))
+
+
+def train_without(con: Connection, genes: Array, methods: list[Method]) -> None:
+    """Make this connection see builds that were trained on no label of `genes`. Do not use it for anything else."""
     untouched = "gene_a NOT IN (FROM held) AND gene_b NOT IN (FROM held)"
     with visible_as_table(con, "held", {"gene_key": genes}):
         _hide(con, "stored_pair", keeping=f"part = 0 AND {untouched}")
+        _hide(con, "context_gene", "term_gene", keeping="gene_key NOT IN (FROM held)")
         for table in state_tables(con, 0, derived=True):
             con.execute(
                 f"CREATE TEMP TABLE {table} AS SELECT * REPLACE (row_number() OVER (ORDER BY pair) - 1 AS pair) "
                 f"FROM {table} WHERE {untouched} ORDER BY pair"
             )
-    if "paper" in methods:
-        _hide(con, "state_count", "mutual_information")
+    _hide(con, "state_count", "mutual_information")
+    if any(method.fits_from_counts for method in methods):
         count_states(con)
-        measure_shared_information(con)
-    return {method: _refit(con, method) for method in methods}
+    for method in methods:
+        method.prepare(con, _parameters(con, method), None)
+    _refit(con, methods)
 
 
 class Compendia:
-    """The paper's generic network with datasets added or left out. The connection is of no other use afterwards."""
+    """Builds with datasets added or left out, by a method that fits from counts. They take over the connection."""
 
     def __init__(self, con: Connection, added: list[tuple[ExpressionEntry, Measured]]) -> None:
         self.con, self.stored = con, column(con, "SELECT dataset_id FROM dataset WHERE dataset_id > 0")
@@ -70,15 +69,12 @@ class Compendia:
             "CREATE TEMP TABLE every_count AS FROM state_count; CREATE TEMP TABLE every_bit AS FROM mutual_information"
         )
 
-    def evidence(self, keys: Array) -> list[Evidence]:
-        """Of the added datasets."""
-        return load_evidence(self.con, self.added, keys)
-
-    def tables(self, dataset_ids: list[int]) -> Tables:
+    def train(self, method: Method, dataset_ids: list[int]) -> None:
+        """Make the connection see a build on just these datasets."""
         chosen = "IN (SELECT unnest($1))"
         for create in (
             f"state_count AS FROM every_count WHERE dataset_id {chosen}",
             f"mutual_information AS FROM every_bit WHERE dataset_id {chosen} AND other_dataset_id {chosen}",
         ):
             self.con.execute(f"CREATE OR REPLACE TEMP TABLE {create}", [dataset_ids])
-        return _refit(self.con, "paper")
+        _refit(self.con, [method])

@@ -22,16 +22,15 @@ def _geometric(values: pd.Series[float]) -> tuple[float, float, float]:
 
 
 def _comparisons(methods: list[str]) -> Iterator[tuple[str, Side, Side]]:
-    """The paper's own three for each method, then the controls."""
+    """Yield the score and the two networks of each test: the publication's three for each method, then controls."""
     for method in methods:
         yield "dss", ("yeti", method), ("generic", method)
         yield from ((score, ("yeti", method), ("coexpression", "")) for score in ("fas", "dss"))
         yield from ((score, ("yeti", method), ("random contexts", method)) for score in SCORES)
         yield "swap", ("yeti", method), ("generic", method)
-    if "paper" in methods:
-        yield "dss", ("generic with dataset", "paper"), ("generic without dataset", "paper")
-    if len(methods) == 2:
-        yield from ((score, ("yeti", "plus"), ("yeti", "paper")) for score in SCORES)
+        yield "dss", ("generic with dataset", method), ("generic without dataset", method)
+    for method in methods[1:]:
+        yield from ((score, ("yeti", method), ("yeti", methods[0])) for score in SCORES)
 
 
 def _rows(group: str, scores: pd.DataFrame, methods: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -44,6 +43,8 @@ def _rows(group: str, scores: pd.DataFrame, methods: list[str]) -> Iterator[tupl
             rho, pvalue = stats.spearmanr(rows[against], rows[score])
             yield "trends", about | {"score": score, "against": against, "spearman": rho, "pvalue": pvalue}
     for score, one, other in _comparisons(methods):
+        if one not in sides:  # only a method that fits from counts is trained with and without each dataset
+            continue
         x, y = sides[one][score], sides[other][score]
         test = {"group": group, "score": score, "network": " ".join(one), "over": " ".join(other).strip()}
         ratio = dict(zip(("ratio", "low", "high"), _geometric(x / y), strict=True))

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from yeti_db.errors import InputError
-from yeti_db.genes.lists import gene_names
 from yeti_db.outputs import check_tables, check_target
-from yeti_db.session import Session
+from yeti_db.session import Session, edge_query
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -17,10 +16,9 @@ if TYPE_CHECKING:
 
     from yeti_db.arrays import Array
     from yeti_db.explore.export import Export
-    from yeti_db.genes.lists import Genes
+    from yeti_db.gene_lists import Genes
     from yeti_db.ingest.text.table import Source
-    from yeti_db.networks.names import Network
-    from yeti_db.storage.database import Connection
+    from yeti_db.networks.base import EdgeQuery, OpenNetwork
 
 
 class Exploring:
@@ -33,14 +31,15 @@ class Exploring:
 
     @contextmanager
     def _opened(
-        self, network: str, method: str | None, genes: Genes | None
-    ) -> Iterator[tuple[Connection, Network, Any]]:
-        from yeti_db.genes.index import GeneIndex
-        from yeti_db.networks.names import find_network
-
-        with self._session.reading() as con:
-            found = find_network(con, network, method)
-            yield con, found, None if genes is None else GeneIndex(con).require(gene_names(genes))
+        self,
+        network: str,
+        method: str | None,
+        genes: Genes | None,
+        min_weight: float | None = None,
+        top: int | None = None,
+    ) -> Iterator[tuple[OpenNetwork, EdgeQuery]]:
+        with self._session.network(network, method) as found:
+            yield found, edge_query(found, genes, min_weight, top)
 
     def neighbors(
         self,
@@ -57,18 +56,20 @@ class Exploring:
 
         With neither, 20 for each gene. `among` adds the edges between the neighbors. `plot` names an SVG, PDF or PNG.
         """
+        import numpy as np
+
         from yeti_db.genes.index import symbols
-        from yeti_db.networks.neighbors import neighborhood, with_symbols
 
         if plot:
             check_target(Path(plot), ".svg", ".pdf", ".png")
-        with self._opened(network, method, genes) as (con, found, keys):
-            edges = neighborhood(con, found, keys, min_weight, top, among=among)
+            self._session.check_outputs(plot)
+        with self._opened(network, method, genes, min_weight, top) as (found, query):
+            edges = found.neighborhood(query, among=among)
             if plot:
                 from yeti_db.explore.figure import draw_neighborhood
 
-                draw_neighborhood(Path(plot), found.name, edges, keys, symbols(con))
-            return with_symbols(con, edges)
+                draw_neighborhood(Path(plot), found.name, edges, np.asarray(query.keys), symbols(found.con))
+            return found.with_symbols(edges)
 
     def report(
         self,
@@ -86,30 +87,31 @@ class Exploring:
         from yeti_db.explore.report import write_report
 
         check_target(Path(out), ".html", ".htm")
-        with self._opened(network, method, genes) as (con, found, keys):
-            return pd.DataFrame([{"file": str(out), **write_report(con, found, Path(out), keys, min_weight, top)}])
+        self._session.check_outputs(out)
+        with self._opened(network, method, genes, min_weight, top) as (found, query):
+            return pd.DataFrame([{"file": str(out), **write_report(found, Path(out), query)}])
 
     def compare(self, first: str, second: str, top: int = 15) -> pd.DataFrame:
         """The processes of two networks, then the `top` edges and genes that are most stronger in each."""
         from yeti_db.explore.compare import compare
-        from yeti_db.networks.names import find_network
+        from yeti_db.networks.lookup import find_network
 
         with self._session.reading() as con:
-            return compare(con, find_network(con, first), find_network(con, second), top)
+            return compare(find_network(con, first), find_network(con, second), top)
 
     def similar(self, network: str, genes: Genes, *, method: str | None = None) -> pd.DataFrame:
         """Every other gene, ranked by its connection to `genes` beyond what its own degree explains."""
         from yeti_db.explore.similar import similar_genes
 
-        with self._opened(network, method, genes) as (con, found, keys):
-            return similar_genes(con, found, keys)
+        with self._opened(network, method, genes) as (found, query):
+            return similar_genes(found, query)
 
     def modules(
         self,
         network: str,
         genes: Genes | None = None,
         *,
-        top: int = 10,
+        top: int | None = None,
         resolution: float | None = None,
         table: str = "modules",
         method: str | None = None,
@@ -118,10 +120,12 @@ class Exploring:
         from yeti_db.explore.modules import TABLES, find_modules
 
         check_tables(table, TABLES, None)
-        with self._opened(network, method, genes) as (con, found, keys):
-            return find_modules(con, found, keys, top, resolution)[table]
+        with self._opened(network, method, genes) as (found, query):
+            return find_modules(found, query.keys, top, resolution)[table]
 
-    def catalog(self, *datasets: Source, method: str = "paper", **options: Any) -> pd.DataFrame:
+    def catalog(
+        self, *datasets: Source, method: str | None = None, replace: bool = False, **options: Any
+    ) -> pd.DataFrame:
         """Select processes for many datasets, else for the compendium's. `options` are those of loading expression."""
         from yeti_db.explore.catalog import catalog
         from yeti_db.ingest.loading.load import expression_entries
@@ -129,17 +133,19 @@ class Exploring:
         if not datasets and any(options.values()):
             raise InputError("Options for reading files need files. The compendium's datasets are read already.")
         with self._session.working() as db:
-            return catalog(db, expression_entries(datasets, options) if datasets else [], method)
+            return catalog(db, expression_entries(datasets, options) if datasets else [], method, replace=replace)
 
     def search(self, text: str = "", *, like: str | None = None) -> pd.DataFrame:
         """Datasets by words, accession or MeSH term; or those most `like` an analysis's, most alike first."""
         from yeti_db.explore.search import search, similar_datasets
-        from yeti_db.networks.names import find_network
 
         if text and like:
             raise InputError("Give text to search for or --like, not both.")
+        if like:
+            with self._session.network(like) as found:
+                return similar_datasets(found)
         with self._session.reading() as con:
-            return similar_datasets(con, find_network(con, like)) if like else search(con, text)
+            return search(con, text)
 
     def export(
         self,
@@ -157,14 +163,15 @@ class Exploring:
 
         from yeti_db.explore.export import export
 
-        with self._opened(network, method, genes) as (con, found, keys):
-            return pd.DataFrame([{"file": str(out), **export(con, found, Path(out), keys, min_weight, top, ids=ids)}])
+        self._session.check_outputs(out)
+        with self._opened(network, method, genes, min_weight, top) as (found, query):
+            return pd.DataFrame([{"file": str(out), **export(found, Path(out), query, ids=ids)}])
 
     def _gathered(self, network: str, genes: Genes | None, min_weight: float | None, top: int | None) -> Export:
         from yeti_db.explore.export import gather
 
-        with self._opened(network, None, genes) as (con, found, keys):
-            return gather(con, found, keys, min_weight, top, ids=False)
+        with self._opened(network, None, genes, min_weight, top) as (found, query):
+            return gather(found, query, ids=False)
 
     def to_networkx(
         self, network: str, genes: Genes | None = None, min_weight: float | None = None, top: int | None = None

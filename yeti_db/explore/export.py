@@ -15,9 +15,7 @@ from yeti_db.arrays import Array
 from yeti_db.delimited import write_delimited
 from yeti_db.errors import InputError
 from yeti_db.genes.index import distinct_symbols
-from yeti_db.networks.edges import select_edges
-from yeti_db.networks.names import Network
-from yeti_db.networks.neighbors import genes_of
+from yeti_db.networks.base import UNLIMITED, EdgeQuery, OpenNetwork
 from yeti_db.outputs import BLUE, GOLD, GREY, check_target, replacing
 from yeti_db.parallel import spans
 from yeti_db.progress import log, track
@@ -31,7 +29,7 @@ _FOR_CYTOSCAPE = 200_000  # edges
 class Export:
     """`edges` join rows of `genes`, which has the columns name, gene_id and description."""
 
-    network: Network
+    network: OpenNetwork
     genes: pd.DataFrame
     edges: pd.DataFrame
 
@@ -50,16 +48,15 @@ def _gene_table(con: Connection, keys: Array, *, ids: bool) -> pd.DataFrame:
     return pd.DataFrame({"name": names[keys], "gene_id": gene_ids[keys], "description": about[keys]}, dtype=str)
 
 
-def gather(
-    con: Connection, network: Network, keys: Array | None, min_weight: float | None, top: int | None, *, ids: bool
-) -> Export:
-    part = select_edges(con, network, min_weight, top, keys)
-    if keys is None and min_weight is None and top is None:
-        best = "" if network.directed else f", and each gene's best {part.per_gene}"
+def gather(network: OpenNetwork, query: EdgeQuery, *, ids: bool) -> Export:
+    """Collect the chosen edges and a table of their genes, which are named by ID if `ids`."""
+    con, part = network.con, network.edges(query)
+    if query.keys is None and query.unbounded:
+        best = f", and each gene's best {part.per_gene}" if 0 < part.per_gene < UNLIMITED else ""
         log.info("These are the edges from %.4g up%s. --min-weight and --top choose others.", part.complete_from, best)
-    used, ends = np.unique(part.edges[["gene_a", "gene_b"]].to_numpy(int), return_inverse=True)
+    used, ends = np.unique(part.rows[["gene_a", "gene_b"]].to_numpy(int), return_inverse=True)
     a, b = ends.reshape(-1, 2).T
-    return Export(network, _gene_table(con, used, ids=ids), part.edges.assign(gene_a=a, gene_b=b))
+    return Export(network, _gene_table(con, used, ids=ids), part.rows.assign(gene_a=a, gene_b=b))
 
 
 def _table(export: Export, path: Path, delimiter: str) -> None:
@@ -169,12 +166,10 @@ def _dab(export: Export, path: Path) -> None:
     _write_dab(path, export.genes.name, map(row, range(count)))
 
 
-def _whole_dab(con: Connection, network: Network, path: Path, *, ids: bool) -> dict[str, int]:
-    from yeti_db.networks.scoring import load_scorer, weight_rows
-
-    count = len(keys := genes_of(con, network))
-    scorer, blocks = load_scorer(con, network, keys), spans(count, 256)
-    strips = (weight_rows(scorer, np.arange(count)[b], count, b.start) for b in track(blocks, "Scoring", len(blocks)))
+def _whole_dab(network: OpenNetwork, path: Path, *, ids: bool) -> dict[str, int]:
+    con, count = network.con, len(keys := network.genes())
+    weigh, blocks = network.weights_with_all(keys, count), spans(count, 256)
+    strips = (weigh(np.arange(count)[block], block.start) for block in track(blocks, "Scoring", len(blocks)))
     _write_dab(path, _gene_table(con, keys, ids=ids).name, (row for strip in strips for row in strip))
     return {"genes": count, "edges": count * (count - 1) // 2}
 
@@ -191,25 +186,16 @@ _WRITERS: dict[str, Callable[[Export, Path], None]] = {
 _SUFFIXES = (*_WRITERS, *(f"{suffix}.gz" for suffix in _WRITERS if suffix not in (".parquet", ".dab")))
 
 
-def export(
-    con: Connection,
-    network: Network,
-    path: Path,
-    keys: Array | None,
-    min_weight: float | None,
-    top: int | None,
-    *,
-    ids: bool,
-) -> dict[str, int]:
-    """The format follows the file's name. A DAB from weight 0 up holds every pair of the genome."""
+def export(network: OpenNetwork, path: Path, query: EdgeQuery, *, ids: bool) -> dict[str, int]:
+    """Write edges in the format that the name says. A DAB from weight 0 up holds every pair of the genome."""
     check_target(path, *_SUFFIXES)
     suffix = "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
     if network.directed and suffix in (".dat", ".dab"):
         raise InputError("Sleipnir's formats have no direction. Export a knockdown network in another.")
     with replacing(path) as target:
-        if suffix == ".dab" and min_weight == 0 and keys is None and top is None:
-            return _whole_dab(con, network, target, ids=ids)
-        found = gather(con, network, keys, min_weight, top, ids=ids)
+        if suffix == ".dab" and query.min_weight == 0 and query.keys is None and query.top is None:
+            return _whole_dab(network, target, ids=ids)
+        found = gather(network, query, ids=ids)
         if suffix in (".graphml", ".cx2") and len(found.edges) > _FOR_CYTOSCAPE:
             log.info("Cytoscape is slow with so many edges. Give genes, or --top 5.")
         _WRITERS[suffix](found, target)

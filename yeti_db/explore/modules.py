@@ -8,28 +8,13 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.communities import adjacency, communities
 from yeti_db.errors import InputError
 from yeti_db.genes.index import symbols
-from yeti_db.networks.edges import select_edges
-from yeti_db.networks.names import Network
-from yeti_db.networks.neighbors import covered_genes, genes_of, stored_edges
-from yeti_db.networks.scoring import edges_of
+from yeti_db.networks.base import OpenNetwork
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import run, visible_as_table
 
 TABLES = ("modules", "genes", "enrichment")
 FDR = 0.05
-
-
-def _edges(con: Connection, network: Network, keys: Array | None, top: int) -> pd.DataFrame:
-    if network.directed:
-        edges = con.execute(f"FROM {stored_edges(con, network)} WHERE weight >= 0.5 ORDER BY ALL").df()
-        return edges if keys is None else edges[edges.gene_a.isin(keys) & edges.gene_b.isin(keys)]
-    if keys is None:
-        return select_edges(con, network, None, top).edges
-    keys = np.sort(covered_genes(con, keys, genes_of(con, network)))
-    found = pd.DataFrame(edges_of(con, network, keys, keys, 0, top))
-    found[["gene_a", "gene_b"]] = np.sort(found[["gene_a", "gene_b"]].to_numpy(), axis=1)
-    return found.drop_duplicates(["gene_a", "gene_b"])
 
 
 def _enrichment(con: Connection, members: pd.DataFrame, universe: Array) -> pd.DataFrame:
@@ -47,12 +32,12 @@ def _enrichment(con: Connection, members: pd.DataFrame, universe: Array) -> pd.D
 
 
 def find_modules(
-    con: Connection, network: Network, keys: Array | None, top: int, resolution: float | None
+    network: OpenNetwork, keys: Array | None, top: int | None, resolution: float | None
 ) -> dict[str, pd.DataFrame]:
     """On each gene's `top` edges. Modules are numbered from the largest; their genes are listed best linked first."""
-    if not (top >= 1 and (resolution is None or 0 < resolution <= 1000)):
+    if not ((top is None or top >= 1) and (resolution is None or 0 < resolution <= 1000)):
         raise InputError("Give a --top of 1 or more, and a resolution above 0 and up to 1,000.")
-    edges = _edges(con, network, keys, top)
+    con, edges = network.con, network.module_edges(keys, top)
     if not len(edges):
         raise InputError("No edges join these genes, so they have no modules. Give more genes.")
     genes = np.union1d(edges.gene_a, edges.gene_b)
@@ -63,7 +48,7 @@ def find_modules(
     module = communities(graph, resolution or max(1, len(genes) ** 0.5 / 15)) + 1
     members = pd.DataFrame({"module": module, "gene": symbols(con)[genes], "strength": graph.sum(axis=1)})
     members = members.assign(gene_key=genes).sort_values(["module", "strength"], ascending=[True, False])
-    enrichment = _enrichment(con, members, genes_of(con, network))
+    enrichment = _enrichment(con, members, network.genes())
     modules = members.groupby("module").gene.agg(genes="size", best_linked=lambda some: ", ".join(some[:6]))
     best = enrichment.drop_duplicates("module")[["module", "term", "name", "overlap", "fdr"]]
     return {

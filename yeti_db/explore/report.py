@@ -1,7 +1,6 @@
 """`report`: one HTML file that needs no network."""
 
 import io
-import json
 from importlib.metadata import distribution, version
 from importlib.resources import files
 from pathlib import Path
@@ -15,53 +14,22 @@ from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.explore.figure import ASKED_SCALE
 from yeti_db.explore.layout import MAX_GENES, nearest, place
-from yeti_db.networks.explain import edge_evidence
-from yeti_db.networks.names import Network, network_genes
-from yeti_db.networks.neighbors import neighborhood, stored_edges
-from yeti_db.networks.scoring import load_scorer, weight_rows
-from yeti_db.networks.sources import describe
+from yeti_db.networks.base import EdgeQuery, OpenNetwork
 from yeti_db.outputs import BLUE, GREY, ORANGE, drawing, replacing
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, column, run, scalar
+from yeti_db.storage.tables import arrays, column, run
 
 MAX_EDGES, SHOWN_AT_FIRST = 2_500, 250
-_SEED_PROCESSES, _SEEDS_EACH, _NEIGHBORS, _DATASETS_LISTED = 3, 5, 100, 8
+_NEIGHBORS, _DATASETS_LISTED = 100, 8
 
 
-def _central_genes(con: Connection, network: Network) -> Array:
-    """The best-linked genes of the strongest groups of processes; else the best-linked genes of all."""
-    leading = column(
-        con,
-        "SELECT members FROM network_source WHERE network_id = ? AND coefficient > 0 AND name = process_group "
-        "ORDER BY standardized DESC LIMIT ?",
-        network.network_id,
-        _SEED_PROCESSES,
-    )
-    if network.directed:
-        query = f"SELECT gene_a FROM {stored_edges(con, network)} GROUP BY ALL ORDER BY sum(weight) DESC, 1 LIMIT 10"
-        return arrays(con, query)[0]
-    if not leading:
-        return np.array(_best_linked(con, network, network_genes(con), 2 * _SEEDS_EACH))
-    shares = [2 * _SEEDS_EACH, *[_SEEDS_EACH // 2] * (len(leading) - 1)]
-    found = [_best_linked(con, network, np.array(keys), share) for keys, share in zip(leading, shares, strict=True)]
-    return pd.unique(np.concatenate(found))
-
-
-def _best_linked(con: Connection, network: Network, keys: Array, count: int) -> Array:
-    keys = np.intersect1d(keys, network_genes(con))
-    keys = keys[:: len(keys) // 2000 + 1]
-    weights = weight_rows(load_scorer(con, network, keys), np.arange(len(keys)), len(keys))
-    return np.asarray(keys[np.argsort(-np.sort(weights)[:, -10:].sum(axis=1), kind="stable")[:count]])
-
-
-def _view(con: Connection, network: Network, keys: Array, min_weight: float | None, top: int | None) -> pd.DataFrame:
-    """Each central gene's best edges, then the strongest between their neighbors."""
+def _view(network: OpenNetwork, query: EdgeQuery, keys: Array) -> pd.DataFrame:
+    """Choose each central gene's best edges, then the strongest between their neighbors."""
     if len(keys) > MAX_GENES // 2:
         raise InputError(f"A report draws up to {MAX_GENES // 2} given genes. For longer lists use `yeti-db modules`.")
-    if min_weight is None and top is None:
-        top = max(1, _NEIGHBORS // len(keys))
-    edges = nearest(neighborhood(con, network, keys, min_weight, top, among=True), keys, MAX_GENES // 2).copy()
+    query = EdgeQuery(query.min_weight, max(1, _NEIGHBORS // len(keys)) if query.unbounded else query.top, keys)
+    edges = nearest(network.neighborhood(query, among=True), keys, MAX_GENES // 2).copy()
     if not len(edges):
         raise InputError("There are no such edges to draw. Lower --min-weight.")
     edges["central"] = edges.gene_a.isin(keys) | edges.gene_b.isin(keys)
@@ -70,29 +38,19 @@ def _view(con: Connection, network: Network, keys: Array, min_weight: float | No
     return edges.sort_values("central", ascending=False, kind="stable").head(MAX_EDGES).reset_index(drop=True)
 
 
-def _evidence(con: Connection, network: Network, edges: pd.DataFrame) -> list[list[tuple[str, str, float]]]:
-    """For each edge: what gives it its log-odds, as name, detail and amount."""
-    if network.directed:
-        query = "SELECT regulator AS gene_a, target AS gene_b, * FROM regulation_edge WHERE network_id = ?"
-        parts = edges.merge(con.execute(query, [network.network_id]).df(), on=["gene_a", "gene_b"])
-        return [
-            [("(prior)", "", round(prior, 3)), ("knockdown", f"{wells} wells, effect {effect:.2f}", round(factor, 3))]
-            for prior, wells, effect, factor in zip(
-                parts.prior_log_odds, parts.wells, parts.effect, parts.log_bayes_factor, strict=True
-            )
-        ]
-    names, bins, states, shares = edge_evidence(con, network, edges.gene_a.to_numpy(), edges.gene_b.to_numpy())
+def _evidence(network: OpenNetwork, edges: pd.DataFrame) -> list[list[tuple[str, str, float]]]:
+    """List for each edge the prior and the largest parts of its log-odds: name, detail and amount."""
     found = []
-    for state, (prior, *rest) in zip(states, shares, strict=True):
-        order = [d for d in np.argsort(-np.abs(rest), kind="stable") if state[d]]
-        rows = [(names[d], f"bin {state[d] - 1} of 0 to {bins[d] - 1}", rest[d]) for d in order[:_DATASETS_LISTED]]
-        if others := order[_DATASETS_LISTED:]:
-            rows.append((f"{len(others)} other datasets", "", sum(rest[d] for d in others)))
-        found.append([(name, detail, round(float(x), 3)) for name, detail, x in [("(prior)", "", prior), *rows]])
+    for prior, *parts in network.shares(edges.gene_a.to_numpy(), edges.gene_b.to_numpy()):
+        parts.sort(key=lambda part: -abs(part[2]))
+        rows = [prior, *parts[:_DATASETS_LISTED]]
+        if others := parts[_DATASETS_LISTED:]:
+            rows.append((f"{len(others)} other datasets", "", sum(amount for *_, amount in others)))
+        found.append([(name, detail, round(float(amount), 3)) for name, detail, amount in rows])
     return found
 
 
-def _graph(con: Connection, network: Network, edges: pd.DataFrame, keys: Array) -> dict[str, Any]:
+def _graph(con: Connection, network: OpenNetwork, edges: pd.DataFrame, keys: Array) -> dict[str, Any]:
     genes = np.union1d(edges.gene_a, edges.gene_b)
     labels, about = (
         values[genes] for values in arrays(con, "SELECT symbol, coalesce(description, '') FROM gene ORDER BY gene_key")
@@ -102,12 +60,12 @@ def _graph(con: Connection, network: Network, edges: pd.DataFrame, keys: Array) 
     places = place(edges[edges.central | (edges.weight >= start)], genes, labels, np.where(central, ASKED_SCALE, 1))
     ends = np.searchsorted(genes, edges[["gene_a", "gene_b"]].to_numpy())
     nodes = pd.DataFrame({"label": labels, "about": about, "central": central, "x": places[:, 0], "y": places[:, 1]})
-    links = edges.assign(a=ends[:, 0], b=ends[:, 1], evidence=pd.Series(_evidence(con, network, edges)))
+    links = edges.assign(a=ends[:, 0], b=ends[:, 1], evidence=pd.Series(_evidence(network, edges)))
     links = links.drop(columns=["gene_a", "gene_b", "central"])
     return {"nodes": nodes.round(2).to_dict("records"), "edges": links.to_dict("records"), "start": start}
 
 
-def _lasso_figure(con: Connection, network: Network, fit: dict[str, Any], sources: pd.DataFrame) -> str | None:
+def _lasso_figure(con: Connection, network: OpenNetwork, fit: dict[str, Any], sources: pd.DataFrame) -> str | None:
     steps = column(con, "SELECT coefficients FROM lasso_step WHERE network_id = ? ORDER BY step", network.network_id)
     if not steps:
         return None
@@ -129,14 +87,11 @@ def _records(result: Connection) -> list[dict[str, Any]]:
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
-def write_report(
-    con: Connection, network: Network, path: Path, keys: Array | None, min_weight: float | None, top: int | None
-) -> dict[str, Any]:
-    """Names reach the page only through Jinja's escaping, and the script only as JSON."""
+def write_report(network: OpenNetwork, path: Path, query: EdgeQuery) -> dict[str, Any]:
+    """Write the page. Names reach it only through Jinja's escaping, and its script only as JSON."""
     network.require_fresh()
-    keys = _central_genes(con, network) if keys is None else keys
-    graph = _graph(con, network, _view(con, network, keys, min_weight, top), keys)
-    fit = json.loads(scalar(con, "SELECT summary FROM stored_network WHERE name = ?", network.name) or "{}")
+    con, keys = network.con, network.central_genes() if query.keys is None else query.keys
+    graph, fit = _graph(con, network, _view(network, query, keys), keys), network.recorded("summary")
     sources = con.execute(
         "FROM network_source WHERE network_id = ? "
         "ORDER BY max(standardized) OVER (PARTITION BY process_group) DESC, process_group, standardized DESC",
@@ -150,8 +105,6 @@ def write_report(
     page = template.render(
         network=network,
         version=version("yeti-db"),
-        summary=describe(fit) if network.kind == "yeti" else None,
-        fit=fit,
         graph=graph,
         groups=[(name, rows.to_dict("records")) for name, rows in sources.groupby("process_group", sort=False)],
         strongest=sources.standardized.abs().max(),

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from yeti_db.errors import InputError
-from yeti_db.networks.names import Network
+from yeti_db.networks.base import OpenNetwork
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import run, scalar
@@ -19,7 +18,6 @@ def search(con: Connection, text: str) -> pd.DataFrame:
     return run(con, "search", terms=narrower_terms(con, text), words=text.lower().split()).df()
 
 
-def similar_datasets(con: Connection, network: Network) -> pd.DataFrame:
-    if network.kind != "yeti":
-        raise InputError(f"{network.name} is not an analysis, so it has no dataset to compare.")
-    return run(con, "similar_datasets", network_id=network.network_id).df()
+def similar_datasets(network: OpenNetwork) -> pd.DataFrame:
+    """Rank the other datasets and analyses by their likeness to an analysis's study."""
+    return run(network.con, "similar_datasets", study_id=network.study_id()).df()

@@ -4,34 +4,29 @@ import numpy as np
 import pandas as pd
 
 from yeti_db.arrays import Array
-from yeti_db.errors import InputError
-from yeti_db.networks.names import Network, network_genes
-from yeti_db.networks.neighbors import covered_genes
-from yeti_db.networks.scoring import load_scorer, weight_rows
+from yeti_db.networks.base import EdgeQuery, OpenNetwork
 from yeti_db.parallel import spans
 from yeti_db.progress import track
-from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays
 
 _REFERENCE_GENES = 512
 
 
-def similar_genes(con: Connection, network: Network, keys: Array) -> pd.DataFrame:
-    """`expected` is a gene's mean weight to random genes, times how well linked the list is in general.
+def similar_genes(network: OpenNetwork, query: EdgeQuery) -> pd.DataFrame:
+    """Rank all other genes by their mean weight to the query's genes, beyond what is expected.
 
+    `expected` is a gene's mean weight to random genes, times how well linked the list is in general.
     So a hub, which is close to everything, must be closer still to the list.
     """
-    if network.directed:
-        raise InputError(f"{network.name} is a knockdown network. `yeti-db neighbors` lists its regulators.")
-    everyone = network_genes(con)
-    listed = np.searchsorted(everyone, covered_genes(con, keys, everyone))
-    scorer, count = load_scorer(con, network, everyone), len(everyone)
+    con, everyone = network.con, network.genes()
+    weigh, count = network.weights_with_all(everyone, _REFERENCE_GENES), len(everyone)
+    listed = np.searchsorted(everyone, network.covered(np.asarray(query.keys), everyone))
 
     def link(rows: Array) -> tuple[Array, Array]:
         """Each gene's mean weight to `rows`, and the one that it is closest to."""
         total, best, closest = np.zeros(count), np.zeros(count), np.zeros(count, int)
         for some in track(blocks := spans(len(rows), 256), "Scoring the genome", len(blocks)):
-            weights = weight_rows(scorer, rows[some], count).clip(0)
+            weights = weigh(rows[some]).clip(0)
             total += weights.sum(axis=0)
             closest = np.where(weights.max(axis=0) > best, rows[some][weights.argmax(axis=0)], closest)
             best = np.maximum(best, weights.max(axis=0))

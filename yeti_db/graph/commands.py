@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from yeti_db.errors import InputError, YetiError
-from yeti_db.genes.lists import gene_names
+from yeti_db.gene_lists import gene_names
+from yeti_db.outputs import replacing
 from yeti_db.progress import log
-from yeti_db.session import Session
+from yeti_db.session import Session, edge_query
 
 if TYPE_CHECKING:
     import neo4j
     import pandas as pd
 
-    from yeti_db.genes.lists import Genes
+    from yeti_db.gene_lists import Genes
 
 
 @contextmanager
@@ -59,15 +60,12 @@ class Graph:
         method: str | None = None,
     ) -> pd.DataFrame:
         """Put a network in Neo4j in place of its earlier push: what is stored, unless bounds or `genes` are given."""
-        from yeti_db.genes.index import GeneIndex
         from yeti_db.graph import ask, push
-        from yeti_db.networks.names import find_network
 
         with _server(write=True) as session:
             ask.networks(session)  # a server that is down shows before any long work
-            with self._session.reading() as con:
-                keys = None if genes is None else GeneIndex(con).require(gene_names(genes))
-                shipment = push.pack(con, find_network(con, network, method), min_weight, top, keys)
+            with self._session.network(network, method) as found:
+                shipment = push.pack(found, edge_query(found, genes, min_weight, top))
             push.push(session, shipment)
             listed = ask.networks(session)
         return listed[listed.name == shipment.network.name].reset_index(drop=True)
@@ -83,12 +81,11 @@ class Graph:
     def _network(self, session: neo4j.Session, network: str, *, whole: bool = True) -> dict[str, Any]:
         """Its properties in Neo4j. The warehouse knows other spellings, such as a source network's ID."""
         from yeti_db.naming import suggestion
-        from yeti_db.networks.names import find_network
 
         known = {node["name"]: dict(node) for node in session.run("MATCH (n:YetiNetwork) RETURN n").value()}
         if network not in known:
-            with suppress(YetiError), self._session.reading() as con:
-                network = find_network(con, network).name
+            with suppress(YetiError), self._session.network(network) as found:
+                network = found.name
         if network not in known:
             hint = suggestion(network, list(known)) or " Run `yeti-db graph push`."
             raise InputError(f"Neo4j has no network called {network!r}.{hint}")
@@ -115,10 +112,10 @@ class Graph:
 
     def _ask(self, session: neo4j.Session, query: str, **parameters: Any) -> pd.DataFrame:
         from yeti_db.graph import ask
-        from yeti_db.networks.neighbors import check_cuts
+        from yeti_db.networks.base import EdgeQuery
 
-        check_cuts(parameters.get("min_weight"), parameters.get("top"))
-        check_cuts(parameters.get("min_posterior"), None)
+        EdgeQuery(parameters.get("min_weight"), parameters.get("top"))  # which checks them
+        EdgeQuery(parameters.get("min_posterior"), None)
         return ask.named(session, query, **parameters)
 
     def neighbors(
@@ -132,15 +129,11 @@ class Graph:
     ) -> pd.DataFrame:
         """As `Warehouse.neighbors`, from what was pushed."""
         from yeti_db.graph.ask import warn_if_cut
-        from yeti_db.networks.neighbors import check_cuts, edges_per_gene
+        from yeti_db.networks.base import EdgeQuery
 
-        check_cuts(min_weight, top)
+        top = EdgeQuery(min_weight, top).per_gene
         with _server() as session:
-            found, names, top = (
-                self._network(session, network),
-                self._symbols(session, genes),
-                edges_per_gene(min_weight, top),
-            )
+            found, names = self._network(session, network), self._symbols(session, genes)
             edges = self._ask(
                 session, "neighbors", network=found["name"], genes=names, min_weight=min_weight, top=top, among=among
             )
@@ -216,13 +209,22 @@ class Graph:
         with _server(write=write) as session:
             return ask.cypher(session, query, parameters or {})
 
-    def guide(self, out: str | Path) -> None:
-        """Write the Browser guide, the style sheet and the queries into a folder."""
+    def guide(self, out: str | Path, *, replace: bool = False) -> None:
+        """Write the Browser guide, the style sheet and the queries into a folder.
+
+        Args:
+            out: The folder.
+            replace: Overwrite files of the same names that differ, such as a query that you edited.
+        """
         from yeti_db.graph.guide import guide_files
 
+        for name, text in guide_files().items():
+            if not replace and (old := Path(out, name)).exists() and old.read_bytes() != text.encode():
+                raise InputError(f"{out} holds a different {name} already. Choose another folder, or give --replace.")
         Path(out).mkdir(parents=True, exist_ok=True)
         for name, text in guide_files().items():
-            Path(out, name).write_text(text, encoding="utf-8")
+            with replacing(Path(out, name)) as target:
+                target.write_bytes(text.encode())
         log.info("Drag yeti.grass and the .cypher files of %s into Neo4j Browser.", out)
 
     def list(self) -> pd.DataFrame:

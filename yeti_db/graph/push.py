@@ -9,14 +9,11 @@ import numpy as np
 import pandas as pd
 
 from yeti_db import schema
-from yeti_db.arrays import Array
 from yeti_db.errors import InputError, YetiError
 from yeti_db.genes.index import distinct_symbols
-from yeti_db.networks.edges import select_edges
-from yeti_db.networks.names import Network
+from yeti_db.networks.base import EdgeQuery, OpenNetwork
 from yeti_db.parallel import spans
 from yeti_db.progress import track
-from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import now
 
 _BATCH, _TRANSACTION = 25_000, 100_000
@@ -35,23 +32,25 @@ _REGULATES = _EDGES % ("REGULATES", "posterior: $weight[i], direction: $directio
 class Shipment:
     """All that a push needs, so that the warehouse can be closed while it runs."""
 
-    network: Network
+    network: OpenNetwork
     properties: dict[str, Any]
     genes: pd.DataFrame
     edges: pd.DataFrame
     processes: pd.DataFrame
 
 
-def pack(con: Connection, network: Network, min_weight: float | None, top: int | None, keys: Array | None) -> Shipment:
-    part, names = select_edges(con, network, min_weight, top, keys), distinct_symbols(con)
-    if not len(part.edges):
+def pack(network: OpenNetwork, query: EdgeQuery) -> Shipment:
+    """Gather the chosen edges of a network, with their genes and its processes."""
+    con = network.con
+    part, names = network.edges(query), distinct_symbols(con)
+    if not len(part.rows):
         raise InputError(f"{network.name} has no such edges, so nothing was pushed. Lower --min-weight, or give --top.")
     genes = con.execute("SELECT gene_key AS rank, gene_id AS id, description FROM gene ORDER BY gene_key").df()
     genes = genes.assign(
         symbol=names, description=genes.description.astype(object).where(genes.description.notna(), None)
     )
-    genes = genes.iloc[np.union1d(part.edges.gene_a, part.edges.gene_b)]
-    edges = part.edges
+    genes = genes.iloc[np.union1d(part.rows.gene_a, part.rows.gene_b)]
+    edges = part.rows
     if not network.directed:  # one way round in every network, so that two can be compared
         turned = names[edges.gene_a.to_numpy()] > names[edges.gene_b.to_numpy()]
         edges = edges.assign(
@@ -63,9 +62,9 @@ def pack(con: Connection, network: Network, min_weight: float | None, top: int |
         [network.network_id],
     ).df()
     processes["members"] = [names[members].tolist() for members in processes.members]
-    properties = {"kind": network.kind, "method": network.method, "genes": len(genes), "edges": len(edges)}
+    properties = {"kind": network.kind, "method": network.method_name, "genes": len(genes), "edges": len(edges)}
     properties |= {"complete_from": part.complete_from, "per_gene": part.per_gene, "floor": part.floor}
-    around = None if keys is None else names[keys].tolist()
+    around = None if query.keys is None else names[query.keys].tolist()
     return Shipment(
         network,
         properties | {"around": around, "stale": network.stale, "pushed_at": f"{now()} UTC"},

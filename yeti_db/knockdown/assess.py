@@ -1,6 +1,5 @@
 """`knockdown assess`: a network against a reference, for each combination of data, prior and MCDC that it holds."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +18,11 @@ from yeti_db.ingest.report import Report
 from yeti_db.ingest.text.files import stem
 from yeti_db.ingest.text.table import Source
 from yeti_db.knockdown.evidence import DEFAULT_PRIOR
-from yeti_db.networks.names import Network
+from yeti_db.networks.base import OpenNetwork
 from yeti_db.outputs import BLUE, ORANGE, drawing, write_tables
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import insert, scalar
+from yeti_db.storage.tables import insert
 
 CUTOFFS, FIRST_FOUND = (0.5, 0.95), 25
 TABLES = ("contingency", "ranks", "curves", "regulators")
@@ -79,12 +78,12 @@ def _tables(scores: dict[str, Array], truth: Array) -> dict[str, pd.DataFrame]:
     }
 
 
-def assess(con: Connection, network: Network, source: Source) -> dict[str, pd.DataFrame]:
+def assess(con: Connection, network: OpenNetwork, source: Source) -> dict[str, pd.DataFrame]:
     """On the pairs of the reference's regulators and targets. The contingency tables are stored, for the report."""
     if not network.directed:
         raise InputError(f"{network.name} is not a knockdown network. `yeti-db evaluate` measures functional ones.")
     name, reference = _reference(con, source)
-    settings = json.loads(scalar(con, "SELECT parameters FROM stored_network WHERE name = ?", network.name))
+    settings = network.recorded("parameters")
     edges = con.execute(
         "FROM regulation_edge WHERE network_id = ? ORDER BY regulator, target", [network.network_id]
     ).df()

@@ -12,10 +12,11 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.knockdown import estimate_g, log_bayes_factor, plate_zscores, regress, wells_by
 from yeti_db.arrays.mcdc import FEWEST_WELLS, Mixture, mcdc
 from yeti_db.arrays.screen import MANY_KNOCKDOWNS, screen_log_odds, standardize
+from yeti_db.cluster import distributed_map
 from yeti_db.errors import InputError
 from yeti_db.ingest.report import Report, listing
 from yeti_db.knockdown.experiment import Experiment
-from yeti_db.parallel import distributed_map, ordered_map, serial_blas
+from yeti_db.parallel import ordered_map, serial_blas
 from yeti_db.progress import track
 
 DEFAULT_PRIOR = 0.0005

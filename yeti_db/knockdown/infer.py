@@ -12,9 +12,8 @@ from yeti_db.ingest.provenance import provenance
 from yeti_db.ingest.report import Report, listing
 from yeti_db.knockdown.evidence import DEFAULT_PRIOR, Evidence, correct_swaps, gather
 from yeti_db.knockdown.experiment import REGRESSION_WELLS, Experiment, read_experiment
-from yeti_db.knockdown.features import Prior, find_prior
-from yeti_db.naming import check_name
-from yeti_db.networks.names import claim_name
+from yeti_db.networks.claims import claim_name
+from yeti_db.networks.priors import Prior, find_prior
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import insert, insert_row, list_column, now
@@ -57,16 +56,15 @@ def _store_wells(con: Connection, network_id: int, experiment: Experiment, evide
     insert(con, "knockdown_well", wells, network_id=network_id)
 
 
-def infer(con: Connection, entry: KnockdownEntry, name: str) -> pd.DataFrame:
-    """Every scored edge, by falling log-odds."""
-    check_name(name)
+def infer(con: Connection, entry: KnockdownEntry, name: str, *, replace: bool) -> pd.DataFrame:
+    """Store a directed network, and return every scored edge, by falling log-odds."""
+    network_id = claim_name(con, name, "knockdown", entry.path, replace=replace)
     genes, report, prior = GeneIndex(con), Report(), _chosen_prior(con, entry.prior)
     source = provenance(entry, genes)
     measured = read_experiment(source.entry, genes, report)
     if measured.form == "screen" and entry.g != "sqrt":
         raise InputError("The screen form, which so few wells call for, has no g. Add --form regression or two-class.")
     flat = prior if isinstance(prior, float) else DEFAULT_PRIOR
-    network_id = claim_name(con, name, "knockdown")
     corrected, beads = correct_swaps(measured, report) if entry.mcdc else (measured, None)
     used = measured.wells.plate.isin(measured.wells.plate[measured.wells.regulator >= 0]).to_numpy()
     experiment = corrected.where(used)

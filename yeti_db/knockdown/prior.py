@@ -20,12 +20,12 @@ from yeti_db.ingest.provenance import provenance
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.text.files import stem
 from yeti_db.ingest.text.lists import read_names
-from yeti_db.knockdown.features import features, network_version
 from yeti_db.knockdown.learners import FOLDS, compare, logistic
-from yeti_db.naming import check_name
+from yeti_db.networks.claims import claim_name
+from yeti_db.networks.priors import features, network_version
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, column, delete_owned, digest, insert, insert_row, list_column, next_id
+from yeti_db.storage.tables import arrays, digest, insert, insert_row, list_column
 
 LARGEST_TERM = 100
 
@@ -108,13 +108,9 @@ def _training_pairs(entry: PriorEntry, genes: GeneIndex, report: Report) -> pd.D
     return pairs
 
 
-def train_prior(con: Connection, entry: PriorEntry, name: str) -> pd.DataFrame:
+def train_prior(con: Connection, entry: PriorEntry, name: str, *, replace: bool) -> pd.DataFrame:
     """Return the learners' cross-validated AUROC. The prior is logistic regression on all pairs."""
-    check_name(name)
-    for old in column(con, "SELECT input_id FROM input WHERE kind = 'prior' AND name = ?", name):
-        log.info("This replaces the earlier prior called %s.", name)
-        delete_owned(con, old)
-    genes, report, input_id = GeneIndex(con), Report(), next_id(con)
+    genes, report, input_id = GeneIndex(con), Report(), claim_name(con, name, "prior", entry.path, replace=replace)
     source = provenance(entry, genes)
     version = network_version(con, entry.network) if entry.network else None
     pairs = _training_pairs(source.entry, genes, report)

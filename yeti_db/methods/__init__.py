@@ -1,4 +1,7 @@
-"""Array maths that knows no database. Functions load on first use, because Numba is slow to import."""
+"""The methods, one in each file, and three functions of the papers for use on plain arrays.
+
+Those functions load on first use, because Numba is slow to import.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

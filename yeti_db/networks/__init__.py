@@ -1,1 +1,1 @@
-"""Functional networks: making, storing and asking them."""
+"""Functional and knockdown networks: making them, storing them and finding them by name."""

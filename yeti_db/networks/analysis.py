@@ -1,130 +1,119 @@
-"""`analyze`: from one expression dataset to its own network."""
+"""`analyze`: from one study to its own network."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from yeti_db.arrays import Array
-from yeti_db.arrays.activity import measure
-from yeti_db.errors import InputError, StaleError
+from yeti_db.arrays.activity import Measured
+from yeti_db.arrays.cooccurrence import membership
+from yeti_db.arrays.grouping import group_processes
+from yeti_db.arrays.standard import overlap_pvalues
+from yeti_db.arrays.sweep import Sweep
+from yeti_db.compendium.datasets import context_members
+from yeti_db.errors import StaleError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
-from yeti_db.ingest.formats.matrix import Study
-from yeti_db.ingest.kinds.expression import read_expression, store_study
-from yeti_db.ingest.provenance import Provenance, provenance
-from yeti_db.ingest.report import Report
-from yeti_db.naming import check_name
-from yeti_db.networks.names import Network, claim_name, find_network, network_genes, replaced_id
-from yeti_db.networks.scoring import load_scorer
-from yeti_db.networks.stored import EdgeLimits, add_network, save_edges, sweep_network
-from yeti_db.networks.tailoring import Tailor, Tailoring, save_tailoring
-from yeti_db.progress import log
+from yeti_db.methods.base import Method, Recipe, Tailoring
+from yeti_db.methods.freshness import chosen_method, fresh_build_key
+from yeti_db.networks.claims import claim_name, replaced_id
+from yeti_db.networks.functional import network_genes
+from yeti_db.networks.stored import PATIENCE, add_network, save_edges
+from yeti_db.networks.sweeping import EdgeLimits, sweep_network
 from yeti_db.storage.database import Connection, Database
-from yeti_db.storage.tables import insert, scalar
-from yeti_db.training.builds import fresh_build_key
-
-PATIENCE = 600.0
-"""Seconds that a finished computation waits for other clients to let go of the file."""
-_QUICK_GENERIC = 5e12
-"""Pairs x datasets x contexts up to which `build` sweeps the generic network unasked: about a minute."""
+from yeti_db.storage.tables import arrays, insert
+from yeti_db.studies.study import Study, read_study
 
 
-@dataclass
-class _Origin:
-    """What is kept of an analyzed file. `genes` has the columns of `analysis_gene`."""
-
-    source: Provenance[ExpressionEntry]
-    report: Report
-    study: Study
-    genes: dict[str, Array]
-
-    def save(self, con: Connection, network_id: int, name: str) -> None:
-        self.source.record(con, network_id, "analysis", name, self.report, feeds=None)
-        store_study(con, network_id, self.study)
-        insert(con, "analysis_gene", self.genes, network_id=network_id)
+def _groups(members: list[Array], chosen: Array, strengths: Array) -> Array:
+    """Group the chosen contexts by their shared genes, and return the position of each one's group leader."""
+    contexts = np.repeat(np.arange(len(members)), [len(keys) for keys in members])
+    overlaps = overlap_pvalues(membership(contexts, np.unique(np.concatenate(members), return_inverse=True)[1])[chosen])
+    pvalues = np.ones((len(chosen), len(chosen)))
+    pvalues[overlaps.row, overlaps.col] = overlaps.data
+    return group_processes(pvalues, strengths)
 
 
 @dataclass
 class Analysis:
-    """Computed, and not yet saved. It has an `origin`, or is of the compendium's dataset `dataset_id`."""
+    """A study's tailoring by one build, computed and not yet saved."""
 
-    network: Network
+    name: str
+    method: Method
+    build_key: str
     tailoring: Tailoring
-    origin: _Origin | None = None
-    dataset_id: int | None = None
+    summary: dict[str, Any]
+    measured: Measured
+    edges: tuple[Sweep, EdgeLimits] | None = None
 
-    def save(self, con: Connection) -> Network:
-        name = self.network.name
-        network_id = claim_name(con, name, "yeti")
-        if self.origin:
-            self.origin.save(con, network_id, name)
-        add_network(con, self.network, network_id, self.tailoring.summary, self.dataset_id)
-        save_tailoring(con, network_id, self.tailoring)
-        return replace(self.network, network_id=network_id)
+    def prepare_sweep(self, con: Connection, limits: EdgeLimits | None, resume_folder: Path) -> Callable[[], None]:
+        """Load all that scoring every pair needs, and return a function that does it with the warehouse closed."""
+        if limits is None:
+            return lambda: None
+        keys = network_genes(con)
+        scorer = self.method.scorer(con, Recipe(self.tailoring.context_ids, tailoring=self.tailoring), keys)
+        resume = resume_folder, [self.build_key, self.summary["fingerprint"]]
+
+        def sweep() -> None:
+            self.edges = sweep_network(scorer, keys, limits, resume), limits
+
+        return sweep
+
+    def save(self, con: Connection, network_id: int, dataset_id: int | None = None) -> None:
+        """Store the network under `network_id`. `dataset_id` is given if the study is a dataset of the compendium."""
+        if fresh_build_key(con, self.method) != self.build_key:
+            raise StaleError("The warehouse was rebuilt while this ran, so nothing was saved. Run it again.")
+        add_network(con, network_id, self.name, "yeti", self.method, self.summary, dataset_id)
+        if len(chosen := self.tailoring.selected):
+            identifiers, names, genes = arrays(con, "SELECT identifier, name, genes FROM context ORDER BY context_id")
+            members, sources = context_members(con), self.tailoring.sources
+            described = {"context": identifiers[chosen], "name": names[chosen], "genes": genes[chosen]}
+            described["process_group"] = names[chosen][_groups(members, chosen, sources["standardized"])]
+            listed = {"members": [members[j] for j in chosen]}
+            insert(con, "network_source", described | sources | listed, network_id=network_id)
+        if dataset_id is None:  # the compendium's datasets have these beside their profiles
+            levels = {"level": self.measured.level, "variability": self.measured.variability}
+            insert(con, "analysis_gene", {"gene_key": self.measured.keys} | levels, network_id=network_id)
+        self.tailoring.save(con, network_id)
+        if self.edges:
+            save_edges(con, network_id, *self.edges)
 
 
-def analysis_of(con: Connection, entry: ExpressionEntry, genes: GeneIndex, tailor: Tailor) -> Analysis:
+class Analyst:
+    """Analyzes studies by one method's current build. With `many`, it keeps in memory what they all need."""
+
+    def __init__(self, con: Connection, method: Method, *, many: bool = False) -> None:
+        self.method, self.build_key = method, fresh_build_key(con, method)
+        self.tailor = method.tailor(con, many=many)
+
+    def analyze(self, name: str, study: Study, fingerprint: str) -> Analysis:
+        """Tailor the build to a study. `fingerprint` stands for the study's data and options."""
+        tailoring = self.tailor(study)
+        sizes = {"genes": len(study.keys), "samples": len(study.samples), "sources": len(tailoring.selected)}
+        summary = tailoring.summary | sizes | {"fingerprint": fingerprint}
+        return Analysis(name, self.method, self.build_key, tailoring, summary, study.measured)
+
+
+def analyze(
+    db: Database, entry: ExpressionEntry, method: str | None, limits: EdgeLimits | None, *, replace: bool
+) -> None:
+    """Read a study, tailor a network to it and store both, with the edges within `limits` if those are given.
+
+    The warehouse is closed while all pairs are scored, and is then written in one short transaction.
+    """
     name = str(entry.name)
-    check_name(name)
-    replaced_id(con, name, "yeti")
-    source = provenance(entry, genes)
-    data = read_expression(source.entry, genes, admit=False)
-    data.report.tell(name)
-    found = tailor(measured := measure(data.keys, data.values), data.values)
-    found.summary["fingerprint"] = source.fingerprint
-    kept = {"gene_key": data.keys, "level": measured.level, "variability": measured.variability}
-    origin = _Origin(source, data.report, data.study, kept)
-    return Analysis(Network(name, "yeti", tailor.method, found.context_ids), found, origin)
-
-
-def same_build(con: Connection, method: str, build_key: str) -> None:
-    if fresh_build_key(con, method) != build_key:
-        raise StaleError("The warehouse was rebuilt while this ran, so nothing was saved. Run it again.")
-
-
-def analyze(db: Database, entry: ExpressionEntry, method: str, keep: EdgeLimits | None) -> None:
-    """The file is closed during the sweep, and written in one short transaction. No `keep` stores no edges."""
     with db.reading() as con:
-        build_key = fresh_build_key(con, method)
-        analysis, keys = analysis_of(con, entry, GeneIndex(con), Tailor(con, method)), network_genes(con)
-        scorer = load_scorer(con, analysis.network, keys, analysis.tailoring.own) if keep else None
-    identity = [build_key, analysis.tailoring.summary["fingerprint"]]
-    edges = sweep_network(scorer, keys, keep, (db.resume_folder, identity)) if scorer and keep else None
+        chosen = chosen_method(con, method)
+        fresh_build_key(con, chosen)
+        replaced_id(con, name, "yeti", entry.path, replace=replace)
+        file = read_study(entry, GeneIndex(con))
+        analysis = Analyst(con, chosen).analyze(name, file.study, file.source.fingerprint)
+        sweep = analysis.prepare_sweep(con, limits, db.resume_folder)
+    sweep()
     with db.writing(patience=PATIENCE) as con:
-        same_build(con, method, build_key)
-        network = analysis.save(con)
-        if edges and keep:
-            save_edges(con, network, edges, keep)
-
-
-def _identity(con: Connection, network: Network) -> list[str]:
-    data = scalar(con, "SELECT summary ->> 'fingerprint' FROM stored_network WHERE name = ?", network.name)
-    return [fresh_build_key(con, network.method), data or network.name]
-
-
-def store(db: Database, name: str, method: str | None, keep: EdgeLimits) -> str:
-    """Sweep a network that exists by name, and keep its edges in place of those that it had."""
-    with db.reading() as con:
-        network, keys = find_network(con, name, method), network_genes(con)
-        if network.directed:
-            raise InputError(f"{name} is a knockdown network; all its edges are stored already.")
-        scorer, identity = load_scorer(con, network, keys), _identity(con, network)
-    edges = sweep_network(scorer, keys, keep, (db.resume_folder, identity))
-    with db.writing(patience=PATIENCE) as con:
-        if _identity(con, current := find_network(con, name, method)) != identity:
-            raise StaleError(f"{name} was made anew while this ran, so nothing was saved. Run it again.")
-        save_edges(con, current, edges, keep)
-    return network.name
-
-
-def store_generic(db: Database, method: str, wanted: bool | None) -> None:
-    """Sweep the generic network if `wanted`, or by default if that is quick."""
-    with db.reading() as con:
-        network = find_network(con, "generic", method)
-        work = scalar(con, "SELECT count(*) ^ 2 / 2 * (SELECT count(*) FROM context, dataset) FROM network_gene")
-    if network.network_id or wanted is False:
-        return
-    if wanted or work <= _QUICK_GENERIC:
-        store(db, "generic", method, EdgeLimits())
-    else:
-        log.info(
-            "The generic network is computed on demand. `yeti-db store %s` puts it in the edge view.", network.name
-        )
+        network_id = claim_name(con, name, "yeti", entry.path, replace=replace)
+        file.save(con, network_id, name)
+        analysis.save(con, network_id)

@@ -6,17 +6,14 @@ import pandas as pd
 from yeti_db.genes.index import GeneIndex, symbols
 from yeti_db.ingest.text.lists import read_pairs
 from yeti_db.ingest.text.table import Source, Table
-from yeti_db.knockdown.queries import directed_weights
-from yeti_db.networks.names import Network
-from yeti_db.networks.scoring import pair_weights
+from yeti_db.networks.base import OpenNetwork
 from yeti_db.progress import log
-from yeti_db.storage.database import Connection
 
 
-def score(con: Connection, network: Network, source: Source, *, lenient: bool) -> pd.DataFrame:
-    """One row for each of the list's. With `lenient`, a row that is not two known genes has no weight."""
+def score(network: OpenNetwork, source: Source, *, lenient: bool) -> pd.DataFrame:
+    """Score each row of a list of pairs. With `lenient`, a row that is not two known genes has no weight."""
     network.require_fresh()
-    genes = GeneIndex(con)
+    genes = GeneIndex(network.con)
     pairs = read_pairs(Table(source), genes)
     flat, distinct = pd.factorize(np.array([*pairs.first, *pairs.second], dtype=object))
     codes = flat.reshape(2, -1)
@@ -33,7 +30,6 @@ def score(con: Connection, network: Network, source: Source, *, lenient: bool) -
         log.warning("%s and have no weight. The first: %s", count, cause)
     weights = np.full(len(usable), np.nan)
     if usable.any():
-        weigh = directed_weights if network.directed else pair_weights
-        weights[usable] = weigh(con, network, a[usable], b[usable])
-    shown = np.where(keys >= 0, symbols(con)[keys], distinct)
+        weights[usable] = network.weights(a[usable], b[usable])
+    shown = np.where(keys >= 0, symbols(network.con)[keys], distinct)
     return pd.DataFrame({"gene_a": shown[codes[0]], "gene_b": shown[codes[1]], "weight": weights})

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from yeti_db import queries, schema
+from yeti_db import queries
 from yeti_db.arrays import Array
 from yeti_db.storage.database import Connection
 
@@ -91,10 +91,9 @@ def next_id(con: Connection) -> int:
     return int(scalar(con, f"SELECT coalesce(max(id), 0) + 1 FROM ({used})"))
 
 
-def delete_owned(con: Connection, owner: int) -> None:
-    """Delete the rows of a load or network from every table."""
-    for table, name in schema.owner_columns():
-        con.execute(f"DELETE FROM {table} WHERE {name} = ?", [owner])
+def all_contexts(con: Connection) -> list[int]:
+    """List the IDs of the contexts, which count from 1."""
+    return column(con, "SELECT context_id FROM context ORDER BY ALL")
 
 
 def digest(value: Any) -> str:

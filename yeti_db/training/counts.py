@@ -1,6 +1,7 @@
 """Counting the gold standard's pairs by bin: in each context, and jointly for each two datasets."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from yeti_db.parallel import memory_share, ordered_map, spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import state_tables
-from yeti_db.storage.tables import ROW_GROUP, arrays, column, run, scalar, visible_as_table
+from yeti_db.storage.tables import ROW_GROUP, arrays, column, digest, run, scalar, visible_as_table
+from yeti_db.training.standard import inputs_key
 
 
 def count_states(con: Connection, commit: Callable[[], None] = lambda: None) -> None:
@@ -26,7 +28,7 @@ def count_states(con: Connection, commit: Callable[[], None] = lambda: None) -> 
     con.execute("DROP TABLE IF EXISTS temp.inside")
 
 
-def measure_shared_information(con: Connection, checkpoint: Checkpoint | None = None) -> None:
+def measure_shared_information(con: Connection, resume_folder: Path | None = None) -> None:
     """Fill `mutual_information` for each two datasets that lack it."""
     ids, bins, done = arrays(
         con,
@@ -35,6 +37,8 @@ def measure_shared_information(con: Connection, checkpoint: Checkpoint | None = 
     )
     if done.all():
         return
+    work = [inputs_key(con, "standard", "evidence"), ids.tolist(), done.tolist()]
+    checkpoint = Checkpoint(resume_folder, digest(work)) if resume_folder else None
     starts = np.append(0, np.cumsum(bins))
     place = {dataset: i for i, dataset in enumerate(ids)}
     known = starts[done.sum()]

@@ -12,8 +12,7 @@ from yeti_db.parallel import memory_share, spans, thread_count
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import state_tables
-from yeti_db.storage.tables import ROW_GROUP, run, scalar, visible_as_table
-from yeti_db.training.builds import all_contexts
+from yeti_db.storage.tables import ROW_GROUP, all_contexts, run, scalar, visible_as_table
 
 _JOINS_PER_STAGE = 12
 _TABLE_BYTES = 400e6
@@ -63,8 +62,8 @@ def _make_codes(con: Connection, part: int, capacity: int) -> list[list[tuple[in
     return groups
 
 
-def store_source_weights(con: Connection, part: int) -> None:
-    """For the known interactions (part 0), or for a materialized list."""
+def store_source_weights(con: Connection, method: str, part: int) -> None:
+    """Fill `source_weight` from a method's tables: for the known interactions (part 0), or a materialized list."""
     con.execute("DELETE FROM source_weight WHERE part = ?", [part])
     pairs = scalar(con, "SELECT count(*) FROM stored_pair WHERE part = $1 AND ($1 > 0 OR label = 1)", part)
     ids = all_contexts(con)
@@ -73,11 +72,12 @@ def store_source_weights(con: Connection, part: int) -> None:
     capacity = 4096 if pairs > 100_000 and datasets / 4 * 4096 * len(ids) * 8 < _TABLE_BYTES else 512
     groups = _make_codes(con, part, capacity)
 
-    spread = ", ".join(f"log_ratios[{i}] AS c{i}" for i in ids)
+    one_column_each = ", ".join(f"log_ratios[{i}] AS c{i}" for i in ids)
     con.execute(
-        f"CREATE TEMP TABLE wide AS SELECT dataset_id, state, {spread} FROM ("
+        f"CREATE TEMP TABLE wide AS SELECT dataset_id, state, {one_column_each} FROM ("
         "SELECT dataset_id, state, list(log_ratio ORDER BY context_id) AS log_ratios "
-        "FROM log_ratio WHERE method = 'paper' AND context_id > 0 GROUP BY ALL)",
+        "FROM log_ratio WHERE method = ? AND context_id > 0 GROUP BY ALL)",
+        [method],
     )
     for g, group in enumerate(track(groups, "Packing likelihood tables", len(groups))):
         members, radices = zip(*group, strict=True)

@@ -6,10 +6,17 @@ from yeti_db.arrays.cooccurrence import membership
 from yeti_db.arrays.standard import labelled_pairs
 from yeti_db.errors import InputError
 from yeti_db.storage.database import Connection
+from yeti_db.storage.ownership import empty_tables
 from yeti_db.storage.states import drop_parts
-from yeti_db.storage.tables import arrays, column, insert, run, scalar
+from yeti_db.storage.tables import arrays, column, digest, insert, run, scalar
 
 MAX_CONTEXTS, MAX_PAIRS = 2_000, 100_000_000
+
+
+def inputs_key(con: Connection, *feeds: str) -> str:
+    """Return a fingerprint of the loads that feed the given parts of a build: `standard`, `evidence` or both."""
+    query = "SELECT kind, name, fingerprint FROM input WHERE feeds IN (SELECT unnest(?)) ORDER BY ALL"
+    return digest(con.execute(query, [feeds]).fetchall())
 
 
 def _choose_contexts(con: Connection) -> None:
@@ -58,8 +65,7 @@ def _derive_pairs(con: Connection) -> None:
 def make_standard(con: Connection) -> None:
     """Replace the contexts and the gold standard, and drop all that was counted on them."""
     drop_parts(con, 0)
-    for table in ("context", "context_gene", "state_count", "mutual_information"):
-        con.execute(f"DELETE FROM {table}")
+    empty_tables(con, "standard")
     _choose_contexts(con)
     if scalar(con, "SELECT count(*) FROM custom_pair"):
         con.execute("INSERT INTO stored_pair SELECT 0, gene_a, gene_b, label FROM custom_pair ORDER BY 4, 2, 3")

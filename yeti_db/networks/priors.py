@@ -10,28 +10,24 @@ import pandas as pd
 from yeti_db.arrays import Array
 from yeti_db.errors import InputError, StaleError
 from yeti_db.naming import suggestion
-from yeti_db.networks.names import find_network
+from yeti_db.networks.names import find_functional
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, column, matrix, scalar
 
 
 def network_version(con: Connection, name: str) -> Any:
-    """Changes whenever the weights of a functional network do."""
-    network = find_network(con, name)
-    if network.directed:
-        raise InputError(f"{name} is a knockdown network. Give a functional one, such as generic.")
+    """Return a value that changes whenever the weights of a functional network do."""
+    network = find_functional(con, name)
     network.require_fresh()
     dataset = scalar(con, "SELECT fingerprint FROM input WHERE input_id = ?", network.network_id)
-    return [scalar(con, "SELECT build_key FROM build WHERE method = ?", network.method), dataset]
+    return [scalar(con, "SELECT build_key FROM build WHERE method = ?", network.method_name), dataset]
 
 
 def _feature(con: Connection, input_id: int, name: str, kind: str, a: Array, b: Array) -> Array:
     from scipy import sparse
 
-    from yeti_db.networks.scoring import pair_weights
-
     if kind == "network":
-        weights = pair_weights(con, find_network(con, name.removeprefix("network ")), a, b).clip(1e-9, 1 - 1e-9)
+        weights = find_functional(con, name.removeprefix("network ")).weights(a, b).clip(1e-9, 1 - 1e-9)
         return np.asarray(np.log(weights / (1 - weights)))
     genes = scalar(con, "SELECT count(*) FROM gene")
     (rows, i), (columns, j) = np.unique(a, return_inverse=True), np.unique(b, return_inverse=True)

@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -9,7 +10,9 @@ from yeti_db.errors import InputError
 from yeti_db.progress import log, quietly
 from yeti_db.simulation.compendium import Simulation, process_id
 from yeti_db.simulation.knockdowns import Plates
-from yeti_db.warehouse import Warehouse
+
+if TYPE_CHECKING:
+    from yeti_db.warehouse import Warehouse
 
 _MARKER = "SIMULATED.txt"
 
@@ -24,6 +27,7 @@ def _knockdowns(folder: Path, warehouse: Warehouse, seed: int) -> str:
             panels=folder / "panel.tsv",
             binding=folder / "binding.gmt",
             rounds=0,
+            replace=True,
             genome_size=plates.genes,
         )
         edges = warehouse.knockdown.infer(
@@ -32,6 +36,7 @@ def _knockdowns(folder: Path, warehouse: Warehouse, seed: int) -> str:
             "demo_knockdowns",
             prior="demo_prior",
             mcdc=True,
+            replace=True,
             beads=folder / "beads.tsv",
         )
     called, planted = edges.query("posterior >= 0.5"), plates.edges()
@@ -45,12 +50,8 @@ def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
     """Planted processes beside the rank and coefficient with which the analysis found them."""
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).exists():
         raise InputError(f"{folder} holds other files. Give the demo an empty folder with --dir.")
-    if warehouse.path.exists() and len(
-        warehouse.sql(
-            "FROM input WHERE kind <> 'genes' AND (FROM gene SELECT bool_or(description IS DISTINCT FROM 'simulated "
-            "gene'))"
-        )
-    ):
+    own_genes = "FROM gene WHERE description IS DISTINCT FROM 'simulated gene' LIMIT 1"
+    if warehouse.path.exists() and len(warehouse.sql(own_genes)):
         raise InputError(f"{warehouse.path} holds your own data, and the demo's is simulated. Leave out --db.")
     simulation = Simulation(seed=seed)
     folder.mkdir(parents=True, exist_ok=True)
@@ -67,7 +68,7 @@ def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
     with quietly():
         warehouse.ingest("manifest", simulation.write(folder))
         warehouse.build()
-    found = warehouse.analyze(folder / "my_dataset.tsv", "demo")
+    found = warehouse.analyze(folder / "my_dataset.tsv", "demo", replace=True)
     found["rank"] = pd.array(range(1, len(found) + 1))
     planted = pd.DataFrame(
         [(process_id(p), f"simulated process {p + 1}") for p in simulation.planted_processes()],

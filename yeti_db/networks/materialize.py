@@ -8,18 +8,17 @@ import numpy as np
 from yeti_db.arrays import Array
 from yeti_db.compendium.discretize import discretize
 from yeti_db.errors import InputError
+from yeti_db.methods.freshness import fresh_methods
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.states import drop_parts
 from yeti_db.storage.tables import column, insert, run, scalar
-from yeti_db.training.builds import fresh_build_key
-from yeti_db.training.posteriors import store_source_weights
 
 MAX_PAIRS = 50_000_000
 
 
 def disk_needed(con: Connection, genes: int) -> dict[str, int]:
-    """An upper estimate: 4 bytes for each weight and 1 for each bin, with the pair's own columns."""
+    """Estimate the disk from above: 4 bytes for each weight and 1 for each bin, with the pair's own columns."""
     pairs = genes * (genes - 1) // 2
     weights = scalar(con, "SELECT count(*) FROM context")
     needed = pairs * (4 * weights + scalar(con, "SELECT count(*) FROM dataset") + 24)
@@ -28,7 +27,8 @@ def disk_needed(con: Connection, genes: int) -> dict[str, int]:
 
 
 def materialize(con: Connection, keys: Array, folder: Path, *, dry_run: bool) -> dict[str, int]:
-    fresh_build_key(con, "paper")
+    """Store every pair of `keys` for each built method, and return the size. `folder` is where the disk is measured."""
+    methods = fresh_methods(con, None)
     keys = np.unique(keys)
     if len(keys) < 2:
         raise InputError("Give at least two genes to materialize.")
@@ -49,10 +49,12 @@ def materialize(con: Connection, keys: Array, folder: Path, *, dry_run: bool) ->
     insert(con, "materialized_gene", {"gene_key": keys}, part=part)
     run(con, "list_pairs", "INSERT INTO stored_pair", part=part)
     discretize(con, part)
-    store_source_weights(con, part)
+    for method in methods:
+        method.store_pairs(con, part)
     return size
 
 
 def clear(con: Connection) -> None:
+    """Drop all materialized lists."""
     con.execute("DELETE FROM materialized_gene")
     drop_parts(con, 1)

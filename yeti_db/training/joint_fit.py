@@ -1,4 +1,4 @@
-"""The tables of the method `plus`: fitted jointly, with each context shrunk toward the global table."""
+"""Tables of log ratios that are fitted jointly, with each context shrunk toward the global table."""
 
 import numpy as np
 from scipy.special import logit
@@ -14,8 +14,6 @@ from yeti_db.storage.database import Connection
 from yeti_db.storage.states import DERIVED, state_tables
 from yeti_db.storage.tables import arrays, column, insert, insert_row, run, scalar, visible_as_table
 
-PAIRS = 1_000_000
-"""Of each label, at most, that the global table is fitted to by default."""
 _PARTNER_EDGES = [1e-9, 0.005, 0.02, 0.05, 0.15, 0.4, 1.0, 2.5]
 _GLOBAL_PENALTY, _GLOBAL_ROUNDS = 30.0, 80
 _CONTEXT_PENALTY, _CONTEXT_ROUNDS, _CONTEXT_SHARE = 100.0, 15, 0.01
@@ -54,7 +52,7 @@ def _sample(con: Connection, ids: Array, most: int) -> tuple[Array, Array, Array
     return a[rows], b[rows], label[rows].astype(float), states
 
 
-def fit_jointly(con: Connection, most: int) -> None:
+def fit_jointly(con: Connection, method: str, most: int) -> None:
     """Fill `prior` and `log_ratio`. Every context has the gold standard's prior odds, so that weights compare."""
     ids, bins = arrays(con, "SELECT dataset_id, bins FROM dataset ORDER BY name")
     a, b, labels, states = _sample(con, ids, most)
@@ -85,9 +83,9 @@ def fit_jointly(con: Connection, most: int) -> None:
     base = values[:, :, 0]  # moved into the prior, so that a missing pair adds nothing
     ratios = np.rint((values[context, dataset, state] - base[context, dataset]) * 2**32) / 2**32
     cells = {"dataset_id": ids[dataset], "state": state, "context_id": context, "log_ratio": ratios}
-    insert(con, "log_ratio", cells, method="plus")
+    insert(con, "log_ratio", cells, method=method)
     log_odds = prior + np.array(offsets) + base.sum(axis=1)
-    insert(con, "prior", {"context_id": np.arange(len(tables)), "log_odds": log_odds}, method="plus")
+    insert(con, "prior", {"context_id": np.arange(len(tables)), "log_odds": log_odds}, method=method)
 
 
 def measure_usual(con: Connection) -> None:

@@ -1,0 +1,28 @@
+"""What any method's scorer can do, and whole rows of a network from that."""
+
+from typing import Protocol
+
+import numpy as np
+
+from yeti_db.arrays import Array
+from yeti_db.parallel import ordered_map, spans
+
+_TILE_CELLS = 512 * 256
+
+
+class PairScorer(Protocol):
+    """Gives the weights of one network, for genes that are numbered from 0."""
+
+    def pairs(self, a: Array, b: Array) -> Array:
+        """Return the weight of each pair (a[k], b[k])."""
+
+    def tile(self, rows: Array, columns: slice, floors: tuple[Array, Array] | None = None) -> Array:
+        """Return the weights of `rows` against `columns`. One below both its genes' `floors` may be -1."""
+
+
+def weight_rows(scorer: PairScorer, rows: Array, genes: int, first: int = 0) -> Array:
+    """Score some genes with all `genes`, giving -1 for a gene with itself and for the genes before `first`."""
+    tiles = ordered_map(lambda columns: scorer.tile(rows, columns), spans(genes, _TILE_CELLS // len(rows), first))
+    weights = np.hstack([np.full((len(rows), first), -1.0), *tiles])
+    weights[np.arange(len(rows)), rows] = -1
+    return weights

@@ -1,0 +1,111 @@
+"""Weights from stored tables of log ratios, added up by the compiled kernel."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from yeti_db.arrays import Array
+from yeti_db.arrays.binning import Evidence
+from yeti_db.arrays.kernel import Scorer, listed_weights
+from yeti_db.arrays.own import OwnEvidence
+from yeti_db.arrays.shares import context_shares
+from yeti_db.compendium.datasets import DATASETS_AT_ONCE, load_evidence, renumber
+from yeti_db.compendium.discretize import pair_states
+from yeti_db.parallel import spans
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import arrays
+
+
+def load_tables(con: Connection, method: str, context_ids: list[int]) -> tuple[list[int], list[Array], Array]:
+    """Load the datasets that a method uses, a states x contexts table for each, and the contexts' prior log-odds."""
+    chosen = "method = ? AND context_id IN (SELECT unnest(?))"
+    ids, values = arrays(
+        con,
+        f"SELECT dataset_id, log_ratio FROM log_ratio JOIN dataset USING (dataset_id) WHERE {chosen} "
+        "ORDER BY name, dataset_id, state, context_id",
+        method,
+        context_ids,
+    )
+    (prior,) = arrays(con, f"SELECT log_odds FROM prior WHERE {chosen} ORDER BY context_id", method, context_ids)
+    starts = np.flatnonzero(np.diff(ids, prepend=-1))
+    return ids[starts].tolist(), np.split(values.reshape(-1, len(prior)), starts[1:] // len(prior)), prior
+
+
+@dataclass
+class BinnedPairs:
+    """Pairs of genes, by position in the ascending `keys`, which remember their state in each dataset."""
+
+    con: Connection
+    keys: Array
+    a: Array
+    b: Array
+    _states: dict[int, Array] = field(default_factory=dict)
+
+    def states(self, dataset_ids: list[int]) -> list[Array]:
+        """Bin the pairs a few datasets at a time, so that the compendium is never in memory as a whole."""
+        missing = sorted(set(dataset_ids) - self._states.keys())
+        for some in (missing[span] for span in spans(len(missing), DATASETS_AT_ONCE)):
+            found = pair_states(load_evidence(self.con, some, self.keys), self.a, self.b)
+            self._states |= zip(some, found, strict=True)
+        return [self._states[dataset_id] for dataset_id in dataset_ids]
+
+
+class LogRatios:
+    """One network's tables. Its weight is the mean of its contexts' posteriors, or else their third quartile."""
+
+    def __init__(
+        self, con: Connection, method: str, context_ids: list[int], own: list[OwnEvidence], *, mean: bool
+    ) -> None:
+        self.con, self.mean, self.own = con, mean, sorted(own, key=lambda one: one.name)
+        self.dataset_ids, self.tables, self.prior = load_tables(con, method, context_ids)
+        self.tables += [np.tile(one.log_ratios[:, None], len(self.prior)) for one in self.own]
+
+    def _evidence(self, keys: Array) -> list[Evidence]:
+        return [*load_evidence(self.con, self.dataset_ids, keys), *(one.binned(keys) for one in self.own)]
+
+    def scorer(self, keys: Array) -> Scorer:
+        """Load all datasets for the genes with the ascending `keys`."""
+        return Scorer(self._evidence(keys), self.tables, self.prior, mean=self.mean)
+
+    def weights(self, pairs: BinnedPairs, rows: Array | slice = slice(None)) -> Array:
+        """Return the weights of some or all of `pairs`."""
+        states = [found[rows] for found in pairs.states(self.dataset_ids)]
+        states += pair_states([one.binned(pairs.keys) for one in self.own], pairs.a[rows], pairs.b[rows])
+        return listed_weights(states, self.tables, self.prior, mean=self.mean)
+
+    def few_rows(self, rows: Array, keys: Array) -> Array:
+        """Score a few of the ascending `keys` with all of them, giving -1 for a gene with itself."""
+        a, b = np.repeat(rows, len(keys)), np.tile(np.arange(len(keys)), len(rows))
+        return np.where(a == b, -1, self.weights(BinnedPairs(self.con, keys, a, b))).reshape(len(rows), -1)
+
+    def _parts(self, a: Array, b: Array) -> tuple[list[str], Array, Array]:
+        """Return the datasets' names; and for each pair its states, and the log-odds of the prior and each dataset."""
+        keys, i, j = renumber(a, b)
+        named = dict(self.con.execute("SELECT dataset_id, name FROM dataset").fetchall())
+        states = np.column_stack(pair_states(self._evidence(keys), i, j))
+        stacked, starts, parts = np.concatenate(self.tables), np.cumsum([0, *map(len, self.tables[:-1])]), []
+        for state in states:
+            terms = np.vstack([self.prior, stacked[starts + state]])
+            parts.append(terms @ context_shares(terms.sum(axis=0), mean=self.mean))
+        return [named[d] for d in self.dataset_ids] + [one.name for one in self.own], states, np.array(parts)
+
+    def shares(self, a: Array, b: Array) -> list[list[tuple[str, str, float]]]:
+        """List for each pair the prior and each dataset that covers it: name, bin in words, and log-odds."""
+        names, states, parts = self._parts(a, b)
+        return [
+            [("(prior)", "", prior)]
+            + [(names[d], f"bin {state[d] - 1} of 0 to {len(self.tables[d]) - 2}", rest[d]) for d in state.nonzero()[0]]
+            for state, (prior, *rest) in zip(states, parts, strict=True)
+        ]
+
+    def explain(self, a: int, b: int, network_id: int | None) -> pd.DataFrame:
+        """Return the prior, then each dataset by falling effect, with the pair's score and bin in it."""
+        names, (states,), (parts,) = self._parts(np.array([a]), np.array([b]))
+        scores = "SELECT dataset, score FROM key_states($1, $2) "
+        scores += "UNION ALL SELECT dataset, score FROM key_own_states($3, $1, $2)"
+        score = dict(self.con.execute(scores, [a, b, network_id]).fetchall())
+        rows = pd.DataFrame({"dataset": ["(prior)", *names], "score": np.array([None, *map(score.get, names)], float)})
+        rows["bin"] = pd.Series([0, *states], dtype="Int64").replace(0, pd.NA) - 1
+        order = np.append(0, 1 + np.argsort(-np.abs(parts[1:]), kind="stable"))
+        return rows.assign(log_odds=parts).iloc[order].reset_index(drop=True)
