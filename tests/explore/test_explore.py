@@ -134,7 +134,7 @@ def test_remove_leaves_nothing_of_a_private_dataset(warehouse):
     assert b"secret title" in warehouse.path.read_bytes()
     cli("remove", "secret analysis")
     assert b"secret" not in warehouse.path.read_bytes()
-    for table, name in schema.owner_columns():
+    for table, name in schema.tables_owned_by(*schema.ID_COLUMNS):
         assert not np.isin(warehouse.sql(f"SELECT DISTINCT {name} FROM {table}")[name].dropna(), owners).any(), table
     for table in contents(warehouse):
         assert not len(warehouse.sql(f"FROM {table} t WHERE contains(t::VARCHAR, 'secret') LIMIT 1")), table

@@ -55,7 +55,7 @@ class Checkpoint(Clock):
     def save(self, **arrays: Array | float) -> None:
         part = self.path.with_suffix(f".{threading.get_native_id()}")
         with suppress(FileNotFoundError):  # another command finished the same work, and cleared up
-            self.path.parent.mkdir(exist_ok=True)
+            self.path.parent.mkdir(mode=0o700, exist_ok=True)
             with part.open("wb") as file:
                 np.savez(file, allow_pickle=False, **arrays)
             part.replace(self.path)
