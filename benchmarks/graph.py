@@ -10,6 +10,7 @@ import pandas as pd
 from benchmarks.measure import Scales, command, header, row, timed
 from yeti_db import Warehouse
 from yeti_db.graph.connection import connected
+from yeti_db.graph.login import find_login
 from yeti_db.parallel import spans
 from yeti_db.simulation.compendium import Simulation
 
@@ -18,7 +19,7 @@ MERGE (a)-[e:PEER {network: row.network}]->(b) SET e.weight = row.weight"""
 
 
 def _merge(edges: pd.DataFrame) -> None:
-    with connected(write=True) as session:
+    with connected(find_login(), write=True) as session:
         session.run("CREATE CONSTRAINT IF NOT EXISTS FOR (g:Peer) REQUIRE g.symbol IS UNIQUE").consume()
         for some in spans(len(edges), 10_000):
             session.run(_MERGE, rows=edges[some].to_dict("records")).consume()

@@ -8,6 +8,7 @@ from benchmarks.measure import Scales, command, gigabytes, header, row, timed
 from yeti_db import Warehouse
 from yeti_db.graph.ask import named
 from yeti_db.graph.connection import connected
+from yeti_db.graph.login import find_login
 
 SHOWCASE = ["BIRC2", "BIRC3", "XIAP", "RIPK1", "RIPK3"]
 
@@ -58,7 +59,9 @@ def run(work: Path, _scales: Scales, data: Path) -> None:
         graph.push("flu", 0.3)
         seconds, edges = timed(lambda: graph.neighbors("flu", SHOWCASE, 0.3), 3)
         asked = {"network": "flu", "genes": SHOWCASE, "min_weight": 0.3, "top": 2**31, "among": False}
-        with connected() as session:
+        with connected(
+            find_login(),
+        ) as session:
             alone_seconds = timed(lambda: named(session, "neighbors", **asked))[0]
     finally:
         graph.down()

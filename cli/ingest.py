@@ -17,10 +17,12 @@ Metadata = Annotated[str | None, Option(help="A table of name, title, summary, a
 
 @command(app, "ingest manifest compendium.toml")
 def manifest(
-    warehouse: Warehouse, file: Annotated[str, Argument(help="A TOML file, or starter for a first human one.")]
+    warehouse: Warehouse,
+    file: Annotated[str, Argument(help="A TOML file, or starter for a first human one.")],
+    replace: Replace = False,
 ) -> Any:
     """Load all that a manifest lists, skipping what is loaded and unchanged."""
-    return warehouse.ingest("manifest", file)
+    return warehouse.ingest("manifest", file, replace=replace)
 
 
 @command(app, "ingest genes Homo_sapiens.gene_info.gz uniprot2entrez.tsv")

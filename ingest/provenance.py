@@ -1,6 +1,5 @@
 """Where an input came from, and the fingerprint that tells whether it has changed."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import pandas as pd
 
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
+from yeti_db.ingest.checksums import checksum
 from yeti_db.ingest.downloads.sources import is_remote
 from yeti_db.ingest.entries import Entry
 from yeti_db.ingest.report import Report
@@ -17,23 +17,6 @@ from yeti_db.storage.tables import digest, insert, insert_row, now
 
 _SHARED_FILES = ("metadata", "samples")
 """These describe many datasets. Each dataset's own rows are among its options, so only those count."""
-
-
-def checksum(source: str | Path | pd.DataFrame) -> str:
-    if isinstance(source, pd.DataFrame):
-        cells = pd.util.hash_pandas_object(source).to_numpy().tobytes()
-        return hashlib.sha256(repr(list(source.columns)).encode() + cells).hexdigest()
-    try:
-        if Path(source).is_dir():
-            return digest([(file.name, checksum(file)) for file in visible_files(Path(source))])
-        with Path(source).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"{source}: {error.strerror}.") from None
-
-
-def visible_files(folder: Path) -> list[Path]:
-    return sorted(file for file in folder.iterdir() if file.is_file() and not file.name.startswith("."))
 
 
 @dataclass

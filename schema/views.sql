@@ -111,9 +111,6 @@ COMMENT ON COLUMN network.parameters IS 'The settings that made it.';
 COMMENT ON COLUMN network.summary IS 'Figures about the result, such as R squared and the branch of the rule.';
 COMMENT ON COLUMN network.created_at IS 'When it was made, in UTC.';
 
-CREATE OR REPLACE VIEW sample_label AS
-SELECT input_id, position, j.key AS label, j.value ->> '$' AS value FROM sample, json_each(labels) j;
-
 CREATE OR REPLACE VIEW study_sample AS
 SELECT i.name AS study, s.name AS sample, s.position, l.label, l.value
 FROM sample s JOIN input i USING (input_id) LEFT JOIN sample_label l USING (input_id, position);

@@ -98,6 +98,12 @@ def profiles(warehouse, name):
     return pd.DataFrame(np.stack(found.profile), found.symbol)
 
 
+def sample_labels(warehouse):
+    """The labels of each sample, in the order of loading."""
+    found = warehouse.sql("FROM sample LEFT JOIN sample_label USING (input_id, position) ORDER BY input_id, position")
+    return [dict(rows[["label", "value"]].dropna().to_numpy()) for _, rows in found.groupby(["input_id", "position"])]
+
+
 def losses(warehouse, name):
     """The number of rows merged or dropped, by reason."""
     found = warehouse.sql("SELECT reason, n FROM load_report WHERE name = ? AND reason <> ''", [name])

@@ -66,7 +66,7 @@ def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
         folder,
     )
     with quietly():
-        warehouse.ingest("manifest", simulation.write(folder))
+        warehouse.ingest("manifest", simulation.write(folder), replace=True)
         warehouse.build()
     found = warehouse.analyze(folder / "my_dataset.tsv", "demo", replace=True)
     found["rank"] = pd.array(range(1, len(found) + 1))

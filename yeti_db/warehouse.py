@@ -73,8 +73,9 @@ class Warehouse(Exploring):
             entries = [entry for source in sources for entry in read_manifest(str(source), problems)]
         else:
             entries = entries_for(kind.replace("-", "_"), sources, options)
+            replace = replace or entries[0].SINGLE  # a warehouse has one gene table, so to load one is to replace it
         with self._session.working() as db:
-            return load(db, entries, problems, replace=replace or kind == "manifest")
+            return load(db, entries, problems, replace=replace)
 
     def fetch(self, *sources: str, refresh: bool = False, to: str | Path | None = None) -> pd.DataFrame:
         """Download URLs, accessions or all that a manifest names into the cache, and copy them `to` a folder."""

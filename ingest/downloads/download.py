@@ -11,9 +11,9 @@ import requests
 
 from yeti_db.errors import InputError, YetiError
 from yeti_db.folders import cache_folder
+from yeti_db.ingest.checksums import checksum
 from yeti_db.ingest.downloads import transfer
 from yeti_db.ingest.downloads.sources import NAMED, addresses, is_remote, is_url, series_folder
-from yeti_db.ingest.provenance import checksum
 from yeti_db.ingest.text.files import InputFile
 from yeti_db.progress import log
 from yeti_db.storage.tables import digest

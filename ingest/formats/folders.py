@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from yeti_db.errors import InputError
-from yeti_db.ingest.formats.grid import Grid, read_grid
-from yeti_db.ingest.formats.matrix import Matrix
-from yeti_db.ingest.formats.titles import unit_of
+from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.roles.choices import ANNOTATION, IGNORED, SAMPLE, Choices
 from yeti_db.ingest.roles.columns import column_roles
 from yeti_db.ingest.text.files import dataset_files, stem
+from yeti_db.ingest.text.grid import Grid, read_grid
 from yeti_db.ingest.text.table import Table
+from yeti_db.ingest.text.titles import unit_of
 
 _OUTPUTS = [
     r"\.rna_seq\.(augmented_)?star_gene_counts\.tsv",

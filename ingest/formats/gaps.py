@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from yeti_db.ingest.formats.grid import Grid, blank_words
-from yeti_db.ingest.formats.matrix import Matrix
+from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.roles.choices import Choices
+from yeti_db.ingest.text.grid import Grid, blank_words
 from yeti_db.ingest.text.numerals import MISSING, label_number
 
 _NEGATIVE_CODES = [-99, -666, -777, -888, -999, -999.9, -999.99, -9999, -99999, -999999]

@@ -10,7 +10,7 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.ingest import limits
-from yeti_db.ingest.formats.matrix import Matrix, Study, parse_matrix
+from yeti_db.ingest.matrix import Matrix, Study, parse_matrix
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.text.files import InputFile
 from yeti_db.ingest.text.table import Table, trimmed

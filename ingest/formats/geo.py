@@ -8,7 +8,7 @@ from itertools import chain, islice
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.genes.spellings import NO_NAME
-from yeti_db.ingest.formats.matrix import Matrix, Study, parse_matrix
+from yeti_db.ingest.matrix import Matrix, Study, parse_matrix
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.text.files import InputFile
 from yeti_db.ingest.text.table import Row, Table, column_name, filled, split_line, trimmed

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from yeti_db.ingest.formats.gct import check_shape, texts
-from yeti_db.ingest.formats.matrix import Matrix, Study
+from yeti_db.ingest.matrix import Matrix, Study
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.text.files import InputFile
 

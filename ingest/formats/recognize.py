@@ -7,13 +7,13 @@ from pathlib import Path
 from yeti_db.ingest.formats.folders import read_folder
 from yeti_db.ingest.formats.gct import is_gct, open_hdf5, read_gct, read_gctx
 from yeti_db.ingest.formats.geo import is_geo, read_geo
-from yeti_db.ingest.formats.grid import Grid, frame_grid, read_grid
 from yeti_db.ingest.formats.h5ad import read_h5ad
-from yeti_db.ingest.formats.matrix import Matrix
+from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.roles.choices import Choices, label_of
 from yeti_db.ingest.roles.columns import are_whole
 from yeti_db.ingest.text.files import InputFile
+from yeti_db.ingest.text.grid import Grid, frame_grid, read_grid
 from yeti_db.ingest.text.table import Table
 
 __all__ = ["label_of", "read_matrix"]

@@ -1,6 +1,5 @@
 """From any expression file to one row of log values for each gene. `ingest` and `analyze` share this."""
 
-import json
 import warnings
 from dataclasses import dataclass
 
@@ -12,9 +11,9 @@ from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest import limits
 from yeti_db.ingest.entries import ExpressionEntry
-from yeti_db.ingest.formats.matrix import Matrix, Study
 from yeti_db.ingest.kinds.scales import decide_scale
 from yeti_db.ingest.limits import FEWEST_SAMPLES
+from yeti_db.ingest.matrix import Matrix, Study
 from yeti_db.ingest.names.probes import read_rows
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.roles.choices import label_of
@@ -165,7 +164,12 @@ def store_study(con: Connection, input_id: int, study: Study) -> None:
         name: getattr(study, name) for name in ("title", "summary", "accession", "platform", "mesh", "details")
     }
     insert_row(con, "study", input_id=input_id, **described)
-    labels = [json.dumps(study.labels.get(sample, {})) for sample in study.samples]
-    insert(
-        con, "sample", {"position": np.arange(len(labels)), "name": study.samples, "labels": labels}, input_id=input_id
-    )
+    insert(con, "sample", {"position": np.arange(len(study.samples)), "name": study.samples}, input_id=input_id)
+    labels = [
+        (position, label, str(value))
+        for position, sample in enumerate(study.samples)
+        for label, value in study.labels.get(sample, {}).items()
+    ]
+    if labels:
+        columns = dict(zip(("position", "label", "value"), zip(*labels, strict=True), strict=True))
+        insert(con, "sample_label", columns, input_id=input_id)

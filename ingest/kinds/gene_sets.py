@@ -11,10 +11,10 @@ from yeti_db.arrays.cooccurrence import SET_Z_EDGES, cooccurrence_moments, membe
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest import limits
+from yeti_db.ingest.checksums import visible_files
 from yeti_db.ingest.entries import GeneSetsEntry
 from yeti_db.ingest.kinds.datasets import add_dataset
 from yeti_db.ingest.names.mapping import map_names
-from yeti_db.ingest.provenance import visible_files
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.text.files import stem
 from yeti_db.ingest.text.lists import read_names

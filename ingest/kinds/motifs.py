@@ -12,9 +12,9 @@ from yeti_db.arrays.motifs import MOTIFS_AT_ONCE, WIDEST_MOTIF, count_sites
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import MotifsEntry
-from yeti_db.ingest.formats.matrix import Study
 from yeti_db.ingest.kinds.expression import FEWEST_GENES, Expression
 from yeti_db.ingest.limits import FEWEST_SAMPLES
+from yeti_db.ingest.matrix import Study
 from yeti_db.ingest.names.mapping import map_names
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.text.files import InputFile
@@ -139,6 +139,7 @@ def read_motif_profiles(entry: MotifsEntry, genes: GeneIndex) -> Expression:
     """Count each motif's sites for each gene. A gene with several promoters has their mean."""
     report, file = Report(), InputFile(entry.path, streamed=True)
     if header := _fimo_header(table := Table(file)):
+        entry.refuse(["promoters"], "{} has no effect on FIMO's output.")
         motifs, names, counts = _read_fimo(table, header, entry.pvalue, report)
     else:
         matrices = read_motifs(file)

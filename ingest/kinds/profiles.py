@@ -14,10 +14,10 @@ from yeti_db.arrays.correlation import edges_in_r, fisher_moments
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry, MotifsEntry
-from yeti_db.ingest.formats.matrix import Study
 from yeti_db.ingest.kinds.datasets import add_profiles
 from yeti_db.ingest.kinds.expression import read_expression, store_study
 from yeti_db.ingest.kinds.motifs import read_motif_profiles
+from yeti_db.ingest.matrix import Study
 from yeti_db.ingest.report import Report
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays

@@ -6,7 +6,7 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.errors import InputError
-from yeti_db.ingest.formats.matrix import Matrix
+from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.report import Report, listing
 
 _LARGEST_LOG = 30

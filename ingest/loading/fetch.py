@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from yeti_db.errors import InputError, raise_together
+from yeti_db.ingest.checksums import checksum
 from yeti_db.ingest.downloads.download import cached_checksums, fetch_one, series_parts
 from yeti_db.ingest.downloads.sources import is_remote, is_series
 from yeti_db.ingest.formats.geo import platform_of
 from yeti_db.ingest.loading.manifest import read_manifest
 from yeti_db.ingest.loading.plan import remote_files
-from yeti_db.ingest.provenance import checksum
 from yeti_db.ingest.text.files import InputFile
 from yeti_db.outputs import replacing
 from yeti_db.progress import log

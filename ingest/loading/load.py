@@ -83,7 +83,7 @@ class _Loader:
             "SELECT path, sha256 FROM input_file WHERE input_id = ? ORDER BY role <> ?", [input_id, role]
         ).fetchall()[0]
         same_origin = location in (earlier[0], str(Path(earlier[0]).resolve())) or sha256 == earlier[1]
-        if kind != entry.KIND or not (self.replace or entry.SINGLE or same_origin):
+        if kind != entry.KIND or not (self.replace or same_origin):
             raise InputError(
                 f"{location}: the name {entry.name!r} is taken by {earlier[0]}. "
                 f"Give another with --name{', or --replace' * (kind == entry.KIND)}."

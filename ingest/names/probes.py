@@ -10,8 +10,8 @@ from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.formats.gaps import blank_codes, blank_stated
 from yeti_db.ingest.formats.geo import SEVERAL, one_gene, read_platform
-from yeti_db.ingest.formats.matrix import Matrix
 from yeti_db.ingest.formats.recognize import read_matrix
+from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.names.mapping import map_names
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.roles.choices import Choices, label_of

@@ -12,12 +12,12 @@ import pandas as pd
 
 from yeti_db.arrays import Array
 from yeti_db.ingest import limits
-from yeti_db.ingest.formats import titles as vocabulary
-from yeti_db.ingest.formats.grid import Grid
-from yeti_db.ingest.formats.titles import PREFERRED_UNITS, pattern_of, titles_identifiers, unit_of, words
 from yeti_db.ingest.report import listing
 from yeti_db.ingest.roles.choices import ANNOTATION, IGNORED, OTHER_UNIT, SAMPLE, STATISTIC, Choices
 from yeti_db.ingest.roles.identifiers import counts_rows
+from yeti_db.ingest.text import titles as vocabulary
+from yeti_db.ingest.text.grid import Grid
+from yeti_db.ingest.text.titles import PREFERRED_UNITS, pattern_of, titles_identifiers, unit_of, words
 
 _SUSPECT = "suspect"
 """A passing role, for a title such as `HeLa_total` that the values must explain."""

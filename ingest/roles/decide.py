@@ -11,15 +11,15 @@ from collections.abc import Collection
 import numpy as np
 
 from yeti_db.genes.index import GeneIndex
-from yeti_db.ingest.formats.grid import Grid
-from yeti_db.ingest.formats.matrix import Matrix
-from yeti_db.ingest.formats.titles import SAMPLE_NAMES, titles_identifiers, unit_of, words
+from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.roles.choices import ANNOTATION, IGNORED, OTHER_UNIT, SAMPLE, STATISTIC, TRAIT, Choices
 from yeti_db.ingest.roles.columns import are_whole, column_roles, require_samples
 from yeti_db.ingest.roles.identifiers import counts_rows, gene_column, genes_in_columns
 from yeti_db.ingest.roles.traits import find_traits
+from yeti_db.ingest.text.grid import Grid
 from yeti_db.ingest.text.table import as_text
+from yeti_db.ingest.text.titles import SAMPLE_NAMES, titles_identifiers, unit_of, words
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|stdev")
 _TALLIES = {

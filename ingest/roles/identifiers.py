@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from yeti_db.genes.index import GeneIndex
-from yeti_db.ingest.formats.matrix import Matrix
-from yeti_db.ingest.formats.titles import GENE_NAMES, SAMPLE_NAMES, titles_identifiers, words
+from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.roles.choices import Choices
 from yeti_db.ingest.text.numerals import is_number
+from yeti_db.ingest.text.titles import GENE_NAMES, SAMPLE_NAMES, titles_identifiers, words
 
 _ACCESSION = re.compile(r"ENS[A-Z]*[GTP]\d{11}|[NX][MR]_\d{6}|ILMN_\d|FBgn\d|WBGene\d|AT[1-5]G\d{5}|\w+_at$")
 """Genes, transcripts and probes that can be told by their form, whether or not the warehouse knows them."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.genes.index import UNKNOWN, UNNAMED, GeneIndex
-from yeti_db.ingest.formats.titles import TRAIT, words
 from yeti_db.ingest.roles.columns import are_whole
+from yeti_db.ingest.text.titles import TRAIT, words
 
 _STABLE_ID = re.compile(r"\d{5}|^[\d.]+$|[(|.]\d+[).]?$")
 """Accessions and Entrez IDs, alone or beside a symbol."""

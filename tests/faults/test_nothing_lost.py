@@ -12,6 +12,7 @@ import pytest
 from support import SMALL, cli, contents, rows, write
 
 from yeti_db import Warehouse
+from yeti_db.ingest.checksums import checksum
 from yeti_db.storage import database
 
 
@@ -55,6 +56,22 @@ def test_what_was_made_from_another_path_is_replaced_only_if_asked(warehouse, si
     cli(*words, "link/../link/counts.tsv", *options)
     cli(*words, "b/counts.tsv", *options, "--replace")
     assert warehouse.sql("FROM input_file WHERE path LIKE '%/counts.tsv'").path.item().endswith("b/counts.tsv")
+
+
+def test_a_manifest_replaces_what_came_from_other_files_only_if_asked(warehouse, simulated):
+    write("other.tsv", (simulated / "interactions.tsv").read_text() + "\n")
+    write("other.gaf", (simulated / "annotations.gaf").read_text())
+    write("other.obo", (simulated / "processes.obo").read_text() + "\n")
+    entries = '[[interactions]]\nname = "interactions"\npath = "other.tsv"\n'
+    write("other.toml", entries + '[ontology]\nobo = "other.obo"\nannotations = "other.gaf"\n')
+    assert cli("ingest", "manifest", "other.toml", ok=False).stderr.count("--replace") == 2
+    assert rows("ingest", "manifest", "other.toml", "--replace").status.tolist() == ["replaced"] * 2
+
+
+def test_a_change_in_a_subfolder_changes_the_checksum():
+    Path("quants/one").mkdir(parents=True)
+    checksums = {checksum(Path(write("quants/one/quant.sf", text)).parents[1]) for text in "ab"}
+    assert len(checksums) == 2
 
 
 def test_no_output_overwrites_an_input(warehouse, simulated):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from support import SYMBOLS, decisions, losses, profiles, refused, write
+from support import SYMBOLS, decisions, losses, profiles, refused, sample_labels, write
 
 from yeti_db import Warehouse
 from yeti_db.ingest import limits
@@ -181,7 +181,7 @@ def test_gctx_is_stored_as_samples_by_genes(wh, frame):
             store["0/DATA/0/matrix"], store["0/META/ROW/id"] = square.T.to_numpy(), ids
             store["0/META/COL/id"], store["0/META/COL/dose"] = list(square), [-666, 1, 2, 3, 4, 5]
         assert_holds(wh, f"{name}.gctx", square)
-    assert wh.sql("SELECT labels FROM sample LIMIT 2").labels.tolist() == ["{}", '{"dose": "1"}']
+    assert sample_labels(wh)[:2] == [{}, {"dose": "1"}]
     with h5py.File("numbers.gctx", "a") as store:
         del store["0/META/COL/id"]
         store["0/META/COL/id"] = list(square)[:5]
@@ -202,7 +202,7 @@ def test_h5ad(wh, frame, layout):
         store["var"].attrs.update({"_index": "_index", "column-order": []})
         store["obs"].attrs.update({"_index": "_index", "column-order": ["group"]})
     assert_holds(wh, "cells.h5ad", frame)
-    assert wh.sql("SELECT labels ->> 'group' AS g FROM sample").g.tolist()[2:4] == ["case", "control"]
+    assert [labels["group"] for labels in sample_labels(wh)[2:4]] == ["case", "control"]
 
 
 def platform(genes, probes=None):
@@ -227,7 +227,7 @@ def test_series_matrix_with_awkward_metadata_and_integer_probes(wh, frame, caplo
     name = assert_holds(wh, write("GSE1_series_matrix.txt", series(frame.set_axis(probes), metadata)), frame)
     assert name == "GSE1"
     assert wh.sql("SELECT title, platform FROM study").iloc[0].tolist() == ["A study", "GPL1"]
-    assert wh.sql("SELECT labels FROM sample LIMIT 2").labels.tolist() == ['{"age": "4"}', '{"sex": "F"}']
+    assert sample_labels(wh)[:2] == [{"age": "4"}, {"sex": "F"}]
     assert "ragged" in caplog.text
 
 

@@ -1,11 +1,10 @@
 """Motif files, FIMO's output, and the scan against a slow, obvious one."""
 
-import json
 from itertools import product
 
 import numpy as np
 import pytest
-from support import SYMBOLS, decisions, profiles, refused, write
+from support import SYMBOLS, decisions, profiles, refused, sample_labels, write
 
 from yeti_db.ingest.kinds.motifs import read_motifs, scan
 from yeti_db.ingest.text.files import InputFile
@@ -48,7 +47,7 @@ def test_scanned_motifs_and_fimo_output_give_the_planted_profiles(wh):
     for name in ("jaspar", "meme", "fimo"):
         np.testing.assert_allclose(profiles(wh, name), centred / np.linalg.norm(centred, axis=1)[:, None], atol=1e-6)
         assert decisions(wh, name)["sites"] == planted.sum()
-    factors = [json.loads(labels)["factors"] for labels in wh.sql("SELECT labels FROM sample LIMIT 4").labels]
+    factors = [labels["factors"] for labels in sample_labels(wh)[:4]]
     assert factors == ["FOS JUN", "MYC", "STAT1", ""]
 
 

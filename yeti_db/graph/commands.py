@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 @contextmanager
 def _server(*, write: bool = False) -> Iterator[neo4j.Session]:
     from yeti_db.graph.connection import connected
+    from yeti_db.graph.login import find_login
 
-    with connected(write=write) as session:
+    with connected(find_login(), write=write) as session:
         yield session
 
 

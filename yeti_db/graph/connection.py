@@ -1,17 +1,14 @@
-"""Finding the server, and turning its failures into one line each."""
+"""Connecting to a server, and turning its failures into one line each."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 import neo4j
 from neo4j import exceptions
 
 from yeti_db.errors import InputError, YetiError
-from yeti_db.graph import server
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # its failures reach users as our errors
 
@@ -27,22 +24,9 @@ class DownError(YetiError):
     """No server answers."""
 
 
-def find_login() -> Login:
-    """Take the login from `NEO4J_*`, else from the server of `graph up`, whose password goes to no other address."""
-    local, uri, password = server.running(), os.environ.get("NEO4J_URI"), os.environ.get("NEO4J_PASSWORD")
-    if not uri and not local:
-        raise DownError("No Neo4j server is running. Run `yeti-db graph up`, or set NEO4J_URI and NEO4J_PASSWORD.")
-    if local and (not uri or urlsplit(uri).netloc in (f"{server.HOST}:{local.bolt}", f"localhost:{local.bolt}")):
-        uri, password = uri or local.uri, password or server.saved_password()
-    if not password:
-        raise InputError("NEO4J_URI is set but NEO4J_PASSWORD is not. Set it to that server's password.")
-    return Login(str(uri), os.environ.get("NEO4J_USERNAME") or server.USER, password)
-
-
 @contextmanager
-def connected(login: Login | None = None, *, write: bool = False) -> Iterator[neo4j.Session]:
+def connected(login: Login, *, write: bool = False) -> Iterator[neo4j.Session]:
     """Open a session. Without `write`, the server itself refuses any change."""
-    login = login or find_login()
     where = login.uri.rpartition("@")[2]
     try:
         driver = neo4j.GraphDatabase.driver(

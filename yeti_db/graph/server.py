@@ -16,6 +16,7 @@ import platformdirs
 import psutil
 
 from yeti_db.errors import InputError, YetiError
+from yeti_db.graph.connection import Login, answers
 from yeti_db.graph.guide import guide_files
 from yeti_db.graph.jars import find_java, neo4j_jars, run_tool
 from yeti_db.parallel import memory_share
@@ -193,8 +194,6 @@ def _launch(home: Path, bolt: int | None, http: int | None) -> Server:
 
 def start(bolt: int | None, http: int | None) -> Server:
     """Start the server, and return once Bolt answers a query. A server that runs already is left as it is."""
-    from yeti_db.graph.connection import Login, answers
-
     home = home_folder()
     server = running() or _launch(home, bolt, http)
     deadline, log = time.monotonic() + _START_SECONDS, home / "logs" / "console.log"

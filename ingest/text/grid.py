@@ -12,11 +12,11 @@ import pandas as pd
 
 from yeti_db.arrays import Array
 from yeti_db.errors import InputError
-from yeti_db.ingest.formats.titles import titles_identifiers, words
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.text.lists import heads, is_heading
 from yeti_db.ingest.text.numerals import MISSING, decimal_mark, is_number, is_text, to_number, to_numbers
 from yeti_db.ingest.text.table import Row, Table, as_text, column_name, filled, trimmed
+from yeti_db.ingest.text.titles import titles_identifiers, words
 
 _CELLS_AT_ONCE = 16_384
 _EXPECTED = "expected a table of numbers, with a name on each row and column."

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from yeti_db.arrays import Array
-from yeti_db.ingest.formats.grid import read_grid
 from yeti_db.ingest.report import Report
+from yeti_db.ingest.text.grid import read_grid
 from yeti_db.ingest.text.table import Row, Table
 
 
