@@ -14,3 +14,6 @@ FEWEST_SAMPLES = 4
 CELLS = 250_000_000
 GENE_SETS = 100_000
 TRIANGLE_GENES = 50_000
+
+SPARSE_VALUES = 1_000_000_000
+"""The values other than zero in a matrix of single cells that is held in memory."""

@@ -74,7 +74,7 @@ def open_hdf5(file: InputFile) -> Iterator[Any]:
         with file.seekable() as stream, h5py.File(stream if file.packed else file.path, "r") as store:
             yield store
     except (OSError, KeyError) as error:
-        raise file.error(f"not a whole GCTX or h5ad file ({str(error)[:120]}).") from None
+        raise file.error(f"not a whole GCTX, h5ad or 10x file ({str(error)[:120]}).") from None
 
 
 def texts(values: Array) -> list[str]:
