@@ -11,6 +11,7 @@ from typer import Argument, Option
 from yeti_db import Warehouse
 from yeti_db.cli.common import AnalysisMethod, NetworkName, QueryMethod, command
 from yeti_db.cli.ingest import Replace
+from yeti_db.cli.studies import Contrast, Covariates, Formula, Samples
 from yeti_db.gene_lists import gene_names
 
 app = typer.Typer()
@@ -57,12 +58,17 @@ def analyze(
     file: Annotated[str, Argument(help="An expression file, URL or accession.")],
     name: Annotated[str | None, Option(help="The network's name; else the file's.")] = None,
     method: AnalysisMethod = None,
+    samples: Samples = None,
+    contrast: Contrast = None,
+    covariates: Covariates = None,
+    formula: Formula = None,
     edges: Annotated[bool, Option(help="Score all gene pairs now; else only select the processes.")] = True,
     min_weight: Annotated[float | None, Option(help="Store edges from this weight up; else 0.1.")] = None,
     replace: Replace = False,
     **reading: Any,
 ) -> Any:
     """Tailor a genome-wide network to your dataset, and print the selected processes."""
+    reading |= {"samples": samples, "contrast": contrast, "covariates": covariates, "formula": formula}
     return warehouse.analyze(file, name, method, edges=edges, min_weight=min_weight, replace=replace, **reading)
 
 

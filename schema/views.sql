@@ -130,6 +130,18 @@ COMMENT ON COLUMN study_expression.gene IS 'Symbol of the gene.';
 COMMENT ON COLUMN study_expression.sample IS 'Name of the sample.';
 COMMENT ON COLUMN study_expression.value IS 'Expression on a log scale, with gaps filled.';
 
+CREATE OR REPLACE VIEW gene_contrast AS
+SELECT i.name AS study, c.description AS contrast, g.symbol AS gene, s.log_fold_change, s.t, s.pvalue, s.fdr
+FROM contrast_gene s JOIN contrast c USING (input_id) JOIN input i USING (input_id) JOIN gene g USING (gene_key);
+COMMENT ON VIEW gene_contrast IS 'The statistics of each gene that was tested, in each analysis with a contrast.';
+COMMENT ON COLUMN gene_contrast.study IS 'Name of the analysis.';
+COMMENT ON COLUMN gene_contrast.contrast IS 'What was compared, and what was adjusted for.';
+COMMENT ON COLUMN gene_contrast.gene IS 'Symbol of the gene.';
+COMMENT ON COLUMN gene_contrast.log_fold_change IS 'Cases less controls on the log scale, or the slope for a numeric trait.';
+COMMENT ON COLUMN gene_contrast.t IS 'Moderated t: by voom for counts, else by the trend model of limma.';
+COMMENT ON COLUMN gene_contrast.pvalue IS 'Two-sided P value.';
+COMMENT ON COLUMN gene_contrast.fdr IS 'False discovery rate among the tested genes (Benjamini-Hochberg).';
+
 CREATE OR REPLACE VIEW load_report AS
 SELECT i.name, i.kind, c.outcome, c.reason, c.n, c.examples FROM input_count c JOIN input i USING (input_id);
 COMMENT ON VIEW load_report IS 'What became of the rows of each load: read = mapped + merged + dropped.';

@@ -141,6 +141,10 @@ class Warehouse(Exploring):
         name: str | None = None,
         method: str | None = None,
         *,
+        samples: Source | None = None,
+        contrast: str | None = None,
+        covariates: str | Sequence[str] | None = None,
+        formula: str | None = None,
         edges: bool = True,
         min_weight: float | None = None,
         replace: bool = False,
@@ -152,6 +156,10 @@ class Warehouse(Exploring):
             expression: A file, URL, accession or data frame of genes by samples.
             name: The network's name; else the file's.
             method: The method to tailor by; else the default.
+            samples: A sheet or data frame with a row for each sample to use, and a column for each label.
+            contrast: What to compare, as `"COLUMN:CASE,CONTROL"`, or the name of a column of numbers.
+            covariates: The columns to adjust for, such as the donor in a paired design.
+            formula: The whole model in place of `covariates`, such as `"batch + genotype * treatment"`.
             edges: Whether to score all gene pairs now. Otherwise edges are computed when asked for.
             min_weight: Store the edges from this weight up, and each gene's best; else from 0.1.
             replace: Take the place of an analysis of this name that was made from another file.
@@ -160,7 +168,9 @@ class Warehouse(Exploring):
         from yeti_db.ingest.loading.load import expression_entries
         from yeti_db.networks.analysis import analyze
         from yeti_db.networks.sweeping import EdgeLimits
+        from yeti_db.studies.question import Question, column_list
 
+        question = Question(samples, contrast, column_list(covariates), formula)
         if min_weight is not None and not edges:
             raise InputError("--min-weight has no effect with --no-edges. Leave one out.")
         limits = EdgeLimits() if min_weight is None else EdgeLimits(min_weight)
@@ -169,7 +179,7 @@ class Warehouse(Exploring):
             paths = ", ".join(str(one.path) for one in [entry, *more][:8])
             raise InputError(f"That is {len(more) + 1} datasets. Use `yeti-db catalog`, or choose one: {paths}.")
         with self._session.working() as db:
-            analyze(db, entry, method, limits if edges else None, replace=replace)
+            analyze(db, entry, method, limits if edges else None, question, replace=replace)
         return self.sources(str(entry.name))
 
     def refresh(self, *names: str) -> pd.DataFrame:
@@ -216,6 +226,18 @@ class Warehouse(Exploring):
 
         with self._session.network(name) as network:
             return sources(network)
+
+    def genes(self, name: str, top: int = 0) -> pd.DataFrame:
+        """Return each gene's expression and relevance, and with a contrast its log fold change, t, P and FDR.
+
+        Args:
+            name: An analysis.
+            top: How many genes to return, the most telling first; 0 for all.
+        """
+        from yeti_db.networks.gene_table import gene_table
+
+        with self._session.network(name) as network:
+            return gene_table(network, top)
 
     def score(
         self, network: str, pairs: Source | Sequence[Sequence[str]], method: str | None = None, *, lenient: bool = False

@@ -25,6 +25,8 @@ from yeti_db.networks.stored import PATIENCE, add_network, save_edges
 from yeti_db.networks.sweeping import EdgeLimits, sweep_network
 from yeti_db.storage.database import Connection, Database
 from yeti_db.storage.tables import arrays, insert
+from yeti_db.studies.asking import ask
+from yeti_db.studies.question import Question
 from yeti_db.studies.study import Study, read_study
 
 
@@ -98,7 +100,13 @@ class Analyst:
 
 
 def analyze(
-    db: Database, entry: ExpressionEntry, method: str | None, limits: EdgeLimits | None, *, replace: bool
+    db: Database,
+    entry: ExpressionEntry,
+    method: str | None,
+    limits: EdgeLimits | None,
+    question: Question,
+    *,
+    replace: bool,
 ) -> None:
     """Read a study, tailor a network to it and store both, with the edges within `limits` if those are given.
 
@@ -109,7 +117,7 @@ def analyze(
         chosen = chosen_method(con, method)
         fresh_build_key(con, chosen)
         replaced_id(con, name, "yeti", entry.path, replace=replace)
-        file = read_study(entry, GeneIndex(con))
+        file = ask(read_study(entry, GeneIndex(con)), question)
         analysis = Analyst(con, chosen).analyze(name, file.study, file.source.fingerprint)
         sweep = analysis.prepare_sweep(con, limits, db.resume_folder)
     sweep()

@@ -1,6 +1,6 @@
 """A study as the methods see it, and its way from a file into the warehouse and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from yeti_db.ingest.kinds.expression import Expression, read_expression, store_s
 from yeti_db.ingest.provenance import Provenance, provenance
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrow, column, insert, list_column, matrix, scalar
+from yeti_db.studies.contrast import Contrast
 
 
 @dataclass
@@ -23,9 +24,10 @@ class Study:
     `values` is genes x samples on a log scale. The compendium keeps only unit profiles of its own datasets, so
     for those it holds the profiles. `measured` has the genes' keys, and each gene's level and variability.
     `samples` has a row for each sample and a column of text for each label. `scale` is what the file held:
-    counts, linear or log.
+    counts, linear or log. `contrast` is the comparison of samples that the user asked for, if any.
     """
 
+    contrast: Contrast | None = field(default=None, kw_only=True)
     values: Array
     measured: Measured
     samples: pd.DataFrame
@@ -47,6 +49,8 @@ class StudyFile:
 
     def save(self, con: Connection, input_id: int, name: str) -> None:
         """Store the values, the samples and the record, so that the file is not needed again."""
+        if self.study.contrast:
+            self.study.contrast.save(con, input_id)
         self.source.record(con, input_id, "analysis", name, self.expression.report, feeds=None)
         store_study(con, input_id, self.expression.study)
         genes = {"position": np.arange(len(self.study.keys)), "gene_key": self.study.keys}

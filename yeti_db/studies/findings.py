@@ -1,0 +1,34 @@
+"""What a stored contrast found, in plain words. Quick commands import this, so it loads no numerical library."""
+
+from dataclasses import dataclass
+
+from yeti_db.storage.database import Connection
+
+FDR = 0.05
+"""A gene or a set counts as a finding up to this false discovery rate."""
+GENE_COLUMNS = ("log_fold_change", "t", "pvalue", "fdr")
+
+
+@dataclass
+class GeneFindings:
+    """What was compared, how many genes differ, and what the P values can and cannot mean."""
+
+    summary: str
+    differing: int
+    cautions: list[str]
+
+
+def gene_findings(con: Connection, input_id: int) -> GeneFindings | None:
+    """Describe a study's contrast, if it has one."""
+    found = con.execute(
+        "SELECT description, test, cautions, count(*), count(*) FILTER (fdr <= $fdr AND t > 0), "
+        "count(*) FILTER (fdr <= $fdr AND t < 0) "
+        "FROM contrast JOIN contrast_gene USING (input_id) WHERE input_id = $study GROUP BY ALL",
+        {"fdr": FDR, "study": input_id},
+    ).fetchall()
+    if not found:
+        return None
+    description, test, cautions, tested, up, down = found[0]
+    outcome = f"{up:,} are up and {down:,} down" if up + down else "none differs"
+    summary = f"{description}. Of {tested:,} genes tested by {test}, {outcome} at FDR {FDR}."
+    return GeneFindings(summary, up + down, cautions)
