@@ -85,9 +85,13 @@ def interactions(
     member: Annotated[str | None, Option(help="A pattern for the file to read in a zip archive.")] = None,
     quant: Annotated[str | None, Option(help="Bin edges of a DAT or DAB; else the .quant beside it.")] = None,
     default_bin: Annotated[int | None, Option(help="The bin of pairs without a value in a DAT or DAB.")] = None,
+    channel: Annotated[
+        list[str] | None, Option(help="A channel of STRING, or data for all but text mining; or any column of scores.")
+    ] = None,
+    proteins: Annotated[str | None, Option(help="STRING's protein.info; else the one beside its links.")] = None,
     replace: Replace = False,
 ) -> Any:
-    """Add pair lists, SIF, BioGRID, PSI-MITAB, CORUM, or Sleipnir's DAT, DAB and QDAB to the compendium."""
+    """Add pair lists, SIF, BioGRID, PSI-MITAB, CORUM, STRING, or Sleipnir's DAT, DAB and QDAB to the compendium."""
     return warehouse.ingest(
         "interactions",
         *files,
@@ -98,6 +102,8 @@ def interactions(
         member=member,
         quant=quant,
         default_bin=default_bin,
+        channel=channel,
+        proteins=proteins,
         replace=replace,
     )
 

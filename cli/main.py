@@ -65,7 +65,8 @@ def fetch(
 ) -> Any:
     """Download public data into the cache.
 
-    GSE, GDS, GPL and SRP accessions, enrichr:LIBRARY, gene_info, go, goa, biogrid, intact or jaspar.
+    GSE, GDS, GPL and SRP accessions, enrichr:LIBRARY, gene_info, go, goa, biogrid, intact, jaspar,
+    hpa_tissues or hpa_cell_lines.
     """
     return warehouse.fetch(*sources, refresh=refresh, to=to)
 

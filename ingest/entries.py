@@ -158,7 +158,7 @@ class ExpressionEntry(Entry):
 
 
 class InteractionsEntry(Entry):
-    KIND, FILES = "interactions", ("path", "quant")
+    KIND, FILES = "interactions", ("path", "quant", "proteins")
     path: Data
     bins: Annotated[Literal["support", "presence"] | None, AnyCase] = None
     columns: list[str] | None = Field(None, min_length=2, max_length=2)
@@ -166,8 +166,12 @@ class InteractionsEntry(Entry):
     member: str | None = None
     quant: Location | None = None
     default_bin: int | None = Field(None, ge=0, le=253)
+    channel: Names = []
+    proteins: Location | None = None
 
     def check(self) -> None:
+        if self.channel:
+            self.refuse(["bins", "support_column", "quant"], "interactions: {} conflicts with --channel.")
         if self.quant:
             self.refuse(["bins", "support_column"], "interactions: {} conflicts with --quant, which sets the bins.")
         if self.columns and self.columns[0].lower() == self.columns[1].lower():

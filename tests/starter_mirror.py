@@ -71,6 +71,13 @@ def biogrid():
     return mirror.zipped({f"BIOGRID-ORGANISM-{name}-0.0.0.tab3.txt": text for name, text in members.items()})
 
 
+def protein_atlas():
+    """Return real levels of every fourth tissue, in the long form and the archive in which the Atlas serves them."""
+    wide = table("evidence/hpa_consensus_tissue_ntpm.tsv.gz", index_col=[0, 1]).iloc[:, ::4]
+    long = wide.rename_axis(index=["Gene", "Gene name"], columns="Tissue").stack().rename("nTPM")
+    return mirror.zipped({"rna_tissue_consensus.tsv": long[long != ""].to_csv(sep="\t")})
+
+
 def knowledge():
     """Return every file that is not an expression dataset or a platform, by its path."""
     kegg = gzip.decompress(real("knowledge/genesets/enrichr.KEGG_2016.gmt.gz"))
@@ -80,6 +87,7 @@ def knowledge():
         "/annotations/gaf/HUMAN-uniprot.gaf.gz": real("knowledge/goa_human.gaf.gz"),
         "/Enrichr/geneSetLibrary?mode=text&libraryName=KEGG_2016": kegg,
         BIOGRID: biogrid(),
+        "/download/tsv/rna_tissue_consensus.tsv.zip": protein_atlas(),
     }
 
 

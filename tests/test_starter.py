@@ -21,7 +21,7 @@ def test_the_starter_leads_to_a_report_on_the_antiviral_response(server):
         [BEHIND_A_WEB_PAGE, "loaded"]
     ]
     assert {"biogrid", "kegg", "GSE16759-GPL570", "GSE19829-GPL570", "GSE19829-GPL8300"} <= set(again.name)
-    assert (again.query("kind == 'expression'").mapped > 7000).sum() == 24
+    assert (again.query("kind == 'expression'").mapped > 7000).sum() == 25
 
     cli("build", "--method", "plus", "--no-generic")
     study = shared("data/expression/user/flu_H3N2_symptomatic.tsv.gz")

@@ -12,6 +12,7 @@ _HOSTS = {
     "ebi": "https://ftp.ebi.ac.uk",
     "jaspar": "https://jaspar.elixir.no",
     "enrichr": "https://maayanlab.cloud",
+    "proteinatlas": "https://www.proteinatlas.org",
     "recount3": "https://recount-opendata.s3.amazonaws.com",
 }
 NAMED = {
@@ -20,6 +21,8 @@ NAMED = {
     "goa": ("go", "annotations/gaf/HUMAN-uniprot.gaf.gz"),
     "biogrid": ("biogrid", "Download/BioGRID/Latest-Release/BIOGRID-ORGANISM-LATEST.tab3.zip"),
     "intact": ("ebi", "pub/databases/intact/current/psimitab/species/human.zip"),
+    "hpa_tissues": ("proteinatlas", "download/tsv/rna_tissue_consensus.tsv.zip"),
+    "hpa_cell_lines": ("proteinatlas", "download/tsv/rna_celline.tsv.zip"),
     "jaspar": ("jaspar", "download/data/2026/CORE/JASPAR2026_CORE_vertebrates_non-redundant_pfms_jaspar.txt"),
 }
 _ACCESSION = re.compile(r"GSE\d+(-GPL\d+)?|GDS\d+|GPL\d+|[SED]RP\d+|enrichr:[\w.()+-]+", re.IGNORECASE)

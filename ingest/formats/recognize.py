@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from yeti_db.ingest.formats.atlas import is_long_atlas, read_long_atlas
 from yeti_db.ingest.formats.folders import read_folder
 from yeti_db.ingest.formats.gct import is_gct, open_hdf5, read_gct, read_gctx
 from yeti_db.ingest.formats.geo import is_geo, read_geo
@@ -72,4 +73,7 @@ def read_matrix(
         _refuse_options(choices, "a file from GEO", "sheet", "genes_in")
         return read_geo(file, report, entry.decimal)
     table = Table(file, sheet=entry.sheet)
+    if is_long_atlas(table):
+        _refuse_options(choices, "a table with a row for each gene in each tissue", "genes_in", "decimal")
+        return read_long_atlas(table, report)
     return read_gct(table, report, entry.decimal) if is_gct(file) else _read_table(table, choices, report)

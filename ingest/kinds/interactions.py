@@ -11,7 +11,9 @@ from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import InteractionsEntry
 from yeti_db.ingest.formats.curated import curated_format, read_curated
+from yeti_db.ingest.formats.scored_links import Links, is_string
 from yeti_db.ingest.kinds.datasets import add_pairs
+from yeti_db.ingest.kinds.scored import quarters, store_links, string_links
 from yeti_db.ingest.kinds.sleipnir import load_dab, load_dat
 from yeti_db.ingest.names.mapping import map_pairs
 from yeti_db.ingest.report import Report, listing
@@ -43,7 +45,7 @@ def _numbers(pairs: Pairs, column: str, delimiter: str) -> Array:
 def _listed_support(
     pairs: Pairs, entry: InteractionsEntry, delimiter: str, report: Report
 ) -> tuple[Array, list[tuple[int, ...]] | None]:
-    """How many experiments each row stands for, or else which ones it names."""
+    """Return how many experiments each row stands for, or else which ones it names."""
     column = column_name(entry.support_column) if entry.support_column else None
     if column and column not in pairs.others:
         raise pairs.error(f"it has no column {column!r} beside the genes; there are: {listing(list(pairs.others))}.")
@@ -73,15 +75,27 @@ def _listed_support(
     scored = [name for name, cells in pairs.others.items() if any(map(is_number, cells[:50]))]
     if scored[:1] == ["3"] and not entry.bins:
         raise pairs.error(
-            "the third column holds scores. Give their bin edges with --quant, or --bins presence to ignore them."
+            "the third column holds scores. Give --channel 3 to bin them in quarters, their bin edges with --quant, "
+            "or --bins presence to ignore them."
         )
     if scored and pairs.headed and entry.bins is None:
         report.note(f"every row counts as an interaction; the columns {listing(scored, 3)} were not used.")
     return np.ones(len(pairs.first)), None
 
 
+def _scored_links(pairs: Pairs, channels: list[str], delimiter: str, report: Report) -> Links:
+    """Take the confidence of each pair from the one column that `channels` names."""
+    if len(channels) > 1 or (column := column_name(channels[0])) not in pairs.others:
+        raise pairs.error(f"--channel must name one of its columns of scores: {listing(list(pairs.others), 10)}.")
+    scores = _numbers(pairs, column, delimiter)
+    for row in np.flatnonzero(np.isnan(scores))[:1]:
+        raise pairs.error(f"the pair has no score under {column}.", pairs.lines[row])
+    report.read = len(scores)
+    return Links(pairs.first, pairs.second, quarters(scores, column, report).tolist())
+
+
 def _support(pair: Array, counts: Array, experiments: list[tuple[int, ...]] | None) -> Array:
-    """For each pair: its distinct experiments if rows name them, else the sum of its rows' counts."""
+    """Count each pair's distinct experiments if rows name them, and else sum its rows' counts."""
     if experiments is None:
         return np.bincount(pair, counts)
     named = np.fromiter(chain.from_iterable(experiments), np.int64)
@@ -103,7 +117,7 @@ def load_interactions(con: Connection, input_id: int, entry: InteractionsEntry, 
         elif entry.member and not fnmatch(file.member, entry.member):
             raise file.error(f"--member {entry.member!r} does not match its one file, {file.member}.")
         if file.suffix in (".dab", ".qdab"):
-            _refuse(entry, "a DAB or QDAB", "bins", "columns", "support_column")
+            _refuse(entry, "a DAB or QDAB", "bins", "columns", "support_column", "channel", "proteins")
             if file.suffix == ".qdab":
                 _refuse(entry, "a QDAB, which holds its own bin edges", "quant")
             return load_dab(con, input_id, entry, file, genes)
@@ -113,9 +127,13 @@ def load_interactions(con: Connection, input_id: int, entry: InteractionsEntry, 
         table = Table(entry.path)
     layout = curated_format(table)
     if layout:
-        _refuse(entry, f"a {layout} file", "columns", "support_column", "quant", "default_bin")
+        _refuse(entry, f"a {layout} file", "columns", "support_column", "quant", "default_bin", "channel")
     elif not entry.quant:
         _refuse(entry, "a list of pairs without --quant", "default_bin")
+    if not (layout or entry.bins or entry.quant or entry.support_column) and is_string(table):
+        report = Report(decisions={"format": "STRING"})
+        return store_links(con, input_id, entry, table, string_links(table, entry, genes, report), genes, report)
+    _refuse(entry, "a file that is not read as STRING's", "proteins")
     report = Report(decisions={"format": layout or "pair list"})
     experiments: list[tuple[int, ...]] | None
     if layout:
@@ -128,6 +146,9 @@ def load_interactions(con: Connection, input_id: int, entry: InteractionsEntry, 
         )
     else:
         pairs = read_pairs(table, genes, entry.columns)
+        if entry.channel:
+            links = _scored_links(pairs, entry.channel, table.delimiter, report)
+            return store_links(con, input_id, entry, table, links, genes, report)
         if entry.quant:
             if not pairs.others:
                 raise table.error("bin edges were given, but there is no third column of scores.")

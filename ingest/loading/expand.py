@@ -77,6 +77,12 @@ def _intact_member(location: str, sha256: str | None) -> str | None:
     return None
 
 
+def _string_proteins(location: str) -> str | None:
+    """Return the protein.info that lies beside a file of STRING's links, on disk or on its server."""
+    info = re.sub(r"protein\.(physical\.)?links(\.detailed|\.full)?(?=\.v\d)", "protein.info", location)
+    return info if info != location and (is_url(info) or Path(info).is_file()) else None
+
+
 class Expander:
     """Completes entries, reading each table of metadata only once."""
 
@@ -132,6 +138,8 @@ class Expander:
             update["quant"] = str(quant) if quant.is_file() and ".qdab" not in location.lower() else None
         if isinstance(entry, InteractionsEntry) and isinstance(location, str) and not entry.member:
             update["member"] = _intact_member(location, entry.sha256)
+        if isinstance(entry, InteractionsEntry) and isinstance(location, str) and not (entry.proteins or entry.bins):
+            update["proteins"] = _string_proteins(location)
         return entry.model_copy(update=update)
 
     def split(self, entry: Entry) -> list[Entry]:
