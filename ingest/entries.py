@@ -1,11 +1,12 @@
 """What can be loaded, and with which options. Manifests, the CLI and Python all come through these."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WrapValidator
 
 from yeti_db.errors import InputError
 
@@ -28,6 +29,15 @@ def _number_as_text(value: Any) -> Any:
 
 def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def is_anndata(source: object) -> bool:
+    """Whether `source` is an AnnData object. None can exist unless anndata, which is slow to load, is loaded."""
+    return "anndata" in sys.modules and isinstance(source, sys.modules["anndata"].AnnData)
+
+
+def _or_anndata(value: Any, validate: Callable[[Any], Any]) -> Any:
+    return value if is_anndata(value) else validate(value)
 
 
 Location = Annotated[str, BeforeValidator(_path_as_text)]
@@ -136,7 +146,7 @@ class GeneSetsEntry(Entry):
 class ExpressionEntry(Entry):
     KIND = "expression"
     FILES: ClassVar[tuple[str, ...]] = ("path", "platform", "metadata", "samples")
-    path: Data
+    path: Annotated[Data, WrapValidator(_or_anndata)]
     platform: Location | None = None
     scale: Annotated[Literal["counts", "linear", "log"] | None, AnyCase] = None
     genes_in: Annotated[Literal["rows", "columns"] | None, AnyCase] = None
@@ -147,6 +157,10 @@ class ExpressionEntry(Entry):
     include: Names = []
     ignore: Names = []
     missing: Names = []
+    layer: str | None = None
+    subset: Words = []
+    pseudobulk: Words = []
+    single_cells: bool | None = None
     title: str | None = None
     summary: str | None = None
     accession: str | None = None

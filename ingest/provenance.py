@@ -57,7 +57,7 @@ def provenance[E: Entry](entry: E, genes: GeneIndex) -> Provenance[E]:
     files: list[tuple[str, str, str]] = []
 
     def localize(role: str, source: str | pd.DataFrame) -> str | pd.DataFrame:
-        if isinstance(source, pd.DataFrame):
+        if not isinstance(source, str):
             shown = "(data frame)"
         elif is_remote(source):
             from yeti_db.ingest.downloads.download import fetch_one

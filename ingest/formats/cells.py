@@ -4,7 +4,6 @@
 """
 
 import re
-import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,6 +19,7 @@ from scipy import sparse
 from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.ingest import limits
+from yeti_db.ingest.entries import is_anndata
 from yeti_db.ingest.formats.cell_parts import CellParts, Layer, column_texts
 from yeti_db.ingest.formats.cell_values import COUNTS, SCALED, Holding, Sparse, as_counts, holding_of
 from yeti_db.ingest.formats.gct import open_hdf5
@@ -30,6 +30,7 @@ from yeti_db.parallel import spans
 
 _BLOCK_VALUES = 40_000_000
 """A block of cells has at most this many values, zeros included."""
+_BLOCK_CELLS = 10_000
 _PARTIAL_COUNTS = re.compile(r"spliced|ambiguous|nascent|mature|ambient", re.IGNORECASE)
 _FEATURE_TYPES = ("feature_type", "feature_types")
 _GENE_EXPRESSION = "Gene Expression"
@@ -49,11 +50,6 @@ class Cells:
     obs: pd.DataFrame
     notes: list[str]
     scaled: bool = False
-
-
-def is_anndata(source: object) -> bool:
-    """Whether `source` is an AnnData object. None can exist unless anndata, which is slow to load, is loaded."""
-    return "anndata" in sys.modules and isinstance(source, sys.modules["anndata"].AnnData)
 
 
 def is_cells(source: object) -> bool:
@@ -139,6 +135,22 @@ def _subset_rows(label: str, obs: pd.DataFrame, subset: Sequence[str]) -> Array:
     return np.asarray(chosen)
 
 
+class _Turned:
+    """A matrix that is stored gene by gene, held in memory in strips from which a slice of cells is quickly taken."""
+
+    format = "csr"
+
+    def __init__(self, matrix: Any) -> None:
+        self.shape, self.strips = matrix.shape, []
+        for genes in spans(self.shape[1], max(256, 2 * _BLOCK_VALUES // self.shape[0])):
+            strip = matrix[:, genes]
+            strip.check_format(full_check=True)
+            self.strips.append(sparse.csr_array(strip))
+
+    def __getitem__(self, cells: slice) -> Any:
+        return sparse.hstack([strip[cells] for strip in self.strips], format="csr")
+
+
 class CellReader:
     """The chosen cells and genes of one matrix of an open file. `genes`, `obs` and `notes` are as in `Cells`."""
 
@@ -151,10 +163,19 @@ class CellReader:
         self.obs = parts.obs[self._cells].rename(columns=str)
         if subset:
             self.notes.append(f"--subset keeps {len(self.obs):,} of {len(parts.obs):,} rows.")
-        self.layer, self.holding = self._named_layer(layer) if layer else self._best_layer()
-        self._chosen = parts.layers[self.layer]
+        self._notes_on_cells = list(self.notes)
+        self._choose(*self._named_layer(layer) if layer else self._best_layer())
+
+    def _choose(self, name: str, holding: Holding) -> None:
+        self.layer, self.holding, self._chosen = name, holding, self._parts.layers[name]
         self._measured = self._genes_among_features()
         self.genes = {title: [cells[i] for i in self._measured] for title, cells in self._chosen.genes.items()}
+
+    def prefer_x(self) -> None:
+        """Read X after all, whatever it holds, as is right for samples of tissue."""
+        if "X" in self._parts.layers:
+            self.notes = list(self._notes_on_cells)
+            self._choose(*self._named_layer("X"))
 
     def _rows(self, layer: Layer, rows: slice) -> Sparse:
         """Read some rows of a matrix. One that is stored gene by gene is first turned around, in memory."""
@@ -162,9 +183,7 @@ class CellReader:
             if layer.matrix.shape != (len(self._cells), len(next(iter(layer.genes.values())))):
                 raise ValueError("its shape does not fit the lists of cells and genes")
             if getattr(layer.matrix, "format", "csr") != "csr":
-                whole = layer.matrix.to_memory() if hasattr(layer.matrix, "to_memory") else layer.matrix
-                whole.check_format(full_check=True)
-                layer.matrix = sparse.csr_array(whole)
+                layer.matrix = _Turned(layer.matrix)
             found = layer.matrix[rows]
             block = sparse.csr_array(found if hasattr(found, "indptr") else np.asarray(found, float))
             block.check_format(full_check=True)
@@ -214,20 +233,34 @@ class CellReader:
             self.notes.append(f"features that are not gene expression were left out: {listing(others)}.")
         return np.flatnonzero(np.array(kinds) == _GENE_EXPRESSION)
 
+    def _block(self, rows: slice, *, as_stored: bool) -> Sparse:
+        """Read the chosen cells and genes among some rows."""
+        block, wanted = self._rows(self._chosen, rows), self._cells[rows]
+        block = block if wanted.all() else block[wanted]
+        block = block if len(self._measured) == block.shape[1] else block[:, self._measured]
+        if as_stored:
+            return block
+        if not np.isfinite(block.data).all() or (self.holding != SCALED and (block.data < 0).any()):
+            raise InputError(f"{self.label}: {self.layer} has missing, infinite or stray negative values.")
+        return as_counts(block, self.holding).astype(np.float32, copy=False)
+
+    def _spans(self, most: int) -> list[slice]:
+        """Cut the rows into slices of at most `most`, and return those that have a chosen cell."""
+        size = max(1, min(most, _BLOCK_VALUES // self._chosen.matrix.shape[1]))
+        return [rows for rows in spans(len(self._cells), size) if self._cells[rows].any()]
+
     def blocks(self, *, as_stored: bool = False) -> Iterator[tuple[slice, Sparse]]:
         """Yield the cells in order, some at a time: their places in `obs`, and their counts or stored values."""
-        width, done = self._chosen.matrix.shape[1], 0
-        for rows in spans(len(self._cells), max(1, _BLOCK_VALUES // width)):
-            if not (wanted := self._cells[rows]).any():
-                continue
-            block = self._rows(self._chosen, rows)
-            block = block if wanted.all() else block[wanted]
-            block = block if len(self._measured) == width else block[:, self._measured]
-            if not as_stored:
-                if not np.isfinite(block.data).all() or (self.holding != SCALED and (block.data < 0).any()):
-                    raise InputError(f"{self.label}: {self.layer} has missing, infinite or stray negative values.")
-                block = as_counts(block, self.holding).astype(np.float32, copy=False)
+        done = 0
+        for rows in self._spans(_BLOCK_CELLS):
+            block = self._block(rows, as_stored=as_stored)
             yield slice(done, done := done + block.shape[0]), block
+
+    def some_cells(self, about: int, *, as_stored: bool = False) -> Sparse:
+        """Return about so many cells, from some fifty places spread over the file, or all if there are no more."""
+        found = self._spans(max(1, about * len(self._cells) // len(self.obs) // 50))
+        step = max(1, round(len(self.obs) / about))
+        return sparse.vstack([self._block(rows, as_stored=as_stored) for rows in found[::step]], format="csr")
 
     def notes_on_counts(self) -> list[str]:
         """Return `notes`, and what was done to get counts from values that are none."""

@@ -31,15 +31,10 @@ _COMPANION = re.compile(
     re.IGNORECASE,
 )
 _PROGRAM_SUFFIX = re.compile(r"\.rna_seq\..*|\.(genes|isoforms)$|[._]quant(\.genes)?$|[._]abundance$")
-_TENX = re.compile(r"matrix\.mtx(\.gz)?$")
 
 
 def _sample_files(folder: Path, report: Report) -> list[Path]:
     files = {file: file.relative_to(folder).as_posix() for file in dataset_files(folder)}
-    if any(map(_TENX.search, files.values())):
-        raise InputError(
-            f"{folder}: this is single-cell output of 10x Genomics (Matrix Market), which is not read. Save it as h5ad."
-        )
     known = ([file for file in files if re.search(rf"{name}(\.gz)?$", file.name)] for name in _OUTPUTS)
     chosen = next(filter(None, known), None) or [file for file, name in files.items() if not _COMPANION.search(name)]
     if not chosen:

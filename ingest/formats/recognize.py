@@ -5,10 +5,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from yeti_db.ingest.formats.atlas import is_long_atlas, read_long_atlas
+from yeti_db.ingest.formats.cell_samples import read_cell_file
+from yeti_db.ingest.formats.cells import is_cells
 from yeti_db.ingest.formats.folders import read_folder
 from yeti_db.ingest.formats.gct import is_gct, open_hdf5, read_gct, read_gctx
 from yeti_db.ingest.formats.geo import is_geo, read_geo
-from yeti_db.ingest.formats.h5ad import read_h5ad
 from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.roles.choices import Choices, label_of
@@ -18,9 +19,6 @@ from yeti_db.ingest.text.grid import Grid, frame_grid, read_grid
 from yeti_db.ingest.text.table import Table
 
 __all__ = ["label_of", "read_matrix"]
-
-_TENX = "this is single-cell output of 10x Genomics{}, which is not read. Save it as h5ad."
-_TENX_PART = re.compile(r"(barcodes|features|genes)\.tsv(\.gz)?$")
 
 
 def _refuse_options(choices: Choices, what: str, *options: str) -> None:
@@ -52,23 +50,22 @@ def read_matrix(
     A reader that can skip all but the wanted `columns` and `rows` does so; the others return everything.
     """
     entry = choices.entry
+    if is_cells(entry.path):
+        _refuse_options(choices, "an h5ad file, an AnnData object or output of 10x Genomics", "sheet", "decimal")
+        return read_cell_file(choices, report)
+    _refuse_options(choices, "data that is not h5ad, AnnData or from 10x Genomics", "layer", "subset", "pseudobulk")
     if not isinstance(entry.path, str):
         return _read_table(Table(entry.path), choices, report)
     if Path(entry.path).is_dir():
         _refuse_options(choices, "a folder with a file for each sample", "sheet", "genes_in")
         return read_folder(Path(entry.path), choices, report)
     file = InputFile(entry.path)
-    beside = _TENX_PART.sub("matrix.mtx", file.path.name)
-    if file.head.startswith(b"%%MatrixMarket") or (
-        beside != file.path.name and any(file.path.with_name(beside + end).exists() for end in ("", ".gz"))
-    ):
-        raise file.error(_TENX.format(" or another Matrix Market file"))
+    if file.head.startswith(b"%%MatrixMarket"):
+        raise file.error("name a Matrix Market file matrix.mtx, and put its barcodes.tsv and features.tsv beside it.")
     if file.kind == "hdf5":
         _refuse_options(choices, "an HDF5 file", "sheet", "decimal")
         with open_hdf5(file) as store:
-            if any("barcodes" in group for group in store.values() if hasattr(group, "keys")):
-                raise file.error(_TENX.format(""))
-            return read_h5ad(file, store, report) if "obs" in store else read_gctx(file, store, report, columns, rows)
+            return read_gctx(file, store, report, columns, rows)
     if is_geo(file):
         _refuse_options(choices, "a file from GEO", "sheet", "genes_in")
         return read_geo(file, report, entry.decimal)

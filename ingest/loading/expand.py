@@ -126,7 +126,7 @@ class Expander:
             return entry.model_copy(update={"name": name})
         location = getattr(entry, "path", None)
         if not entry.name and not isinstance(location, str):
-            raise InputError("Give a name for a data frame.")
+            raise InputError("Give a name for a data frame or an AnnData object.")
         name = entry.name or default_name(str(location))
         update: dict[str, Any] = {"name": name}
         if isinstance(entry, ExpressionEntry):

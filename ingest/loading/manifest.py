@@ -6,8 +6,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from yeti_db.errors import InputError
 from yeti_db.ingest.downloads.sources import is_remote, is_url
 from yeti_db.ingest.entries import KINDS, Entry, make_entry
@@ -72,7 +70,7 @@ def _split(sources: list[str], pattern: bytes, *public: str) -> tuple[list[str],
 def entries_for(kind: str, sources: tuple[Source, ...], options: dict[str, Any]) -> list[Entry]:
     """Make an entry for each source, or one from all the files of a gene table, an ontology or a motif scan."""
     options = {key: value for key, value in options.items() if value is not None}
-    paths = [str(source) for source in sources if not isinstance(source, pd.DataFrame)]
+    paths = [str(source) for source in sources if isinstance(source, str | Path)]
     if not sources:
         raise InputError("Give at least one file to load.")
     if "optional" in options:

@@ -8,6 +8,8 @@ from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
+from yeti_db.ingest.formats.cell_samples import describe_sums, pool_table
+from yeti_db.ingest.formats.cells import is_cells
 from yeti_db.ingest.formats.gaps import blank_codes, blank_stated
 from yeti_db.ingest.formats.geo import SEVERAL, one_gene, read_platform
 from yeti_db.ingest.formats.recognize import read_matrix
@@ -46,6 +48,9 @@ def read_rows(
     platform = read_platform(entry.platform, expected, genes, report) if entry.platform else {}
     matrix = assign_roles(source, genes, platform, choices, report)
     blank_codes(matrix, choices, report)
+    if entry.KIND == "expression" and not is_cells(entry.path):
+        matrix = pool_table(matrix, choices, report)
+    report.decisions["layout"] += describe_sums(report)
 
     ids = matrix.names[matrix.id_column]
     if platform:

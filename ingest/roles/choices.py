@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from yeti_db.errors import InputError
-from yeti_db.ingest.entries import ExpressionEntry
+from yeti_db.ingest.entries import ExpressionEntry, is_anndata
 from yeti_db.ingest.report import listing
 
 SAMPLE, ANNOTATION, STATISTIC, TRAIT = "sample", "annotation", "statistic", "trait"
@@ -14,7 +14,9 @@ IGNORED, OTHER_UNIT = "left out as asked", "in another unit"
 
 def label_of(entry: ExpressionEntry) -> str:
     """How messages name an entry's data."""
-    return entry.path if isinstance(entry.path, str) else "The data frame"
+    if isinstance(entry.path, str):
+        return entry.path
+    return "The AnnData object" if is_anndata(entry.path) else "The data frame"
 
 
 class Choices:

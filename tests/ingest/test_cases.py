@@ -68,9 +68,6 @@ def test_a_table_loads_with_its_samples_genes_and_scale(wh, file, samples, genes
         ("mouse_samples_C1_T3.tsv", "another species (mouse)"),
         ("mouse_samples_WT_KO.tsv", "another species (mouse)"),
         ("excel_cp1252.csv", "not UTF-8"),
-        ("tenx", "10x"),
-        ("tenx/matrix.mtx", "Matrix Market"),
-        ("tenx/features.tsv", "10x"),
     ],
 )
 def test_a_file_is_refused_with_the_cause(wh, file, cause):

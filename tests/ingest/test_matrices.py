@@ -6,6 +6,7 @@ import lzma
 import zipfile
 from pathlib import Path
 
+import anndata
 import h5py
 import numpy as np
 import pandas as pd
@@ -190,17 +191,11 @@ def test_gctx_is_stored_as_samples_by_genes(wh, frame):
 
 @pytest.mark.parametrize("layout", ["dense", "csr", "csc"])
 def test_h5ad(wh, frame, layout):
-    with h5py.File("cells.h5ad", "w") as store:
-        if layout == "dense":
-            store["X"] = frame.T.to_numpy()
-        else:
-            x = sparse.coo_array(frame.T.to_numpy()).asformat(layout)
-            store["X/data"], store["X/indices"], store["X/indptr"] = x.data, x.indices, x.indptr
-            store["X"].attrs.update({"encoding-type": f"{layout}_matrix", "shape": x.shape})
-        store["var/_index"], store["obs/_index"] = SYMBOLS, list(frame)
-        store["obs/group/categories"], store["obs/group/codes"] = ["case", "control"], [0, 0, 0, 1, 1, -1]
-        store["var"].attrs.update({"_index": "_index", "column-order": []})
-        store["obs"].attrs.update({"_index": "_index", "column-order": ["group"]})
+    values = frame.T.to_numpy()
+    obs = pd.DataFrame({"group": pd.Categorical(["case"] * 3 + ["control"] * 2 + [None])}, list(frame))
+    stored = values if layout == "dense" else sparse.coo_array(values).asformat(layout)
+    data = anndata.AnnData(stored, obs=obs, var=pd.DataFrame(index=SYMBOLS), layers={"counts": np.rint(values**2)})
+    data.write_h5ad("cells.h5ad")
     assert_holds(wh, "cells.h5ad", frame)
     assert [labels["group"] for labels in sample_labels(wh)[2:4]] == ["case", "control"]
 
