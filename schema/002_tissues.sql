@@ -4,9 +4,8 @@
 -- owner: input_id
 CREATE TABLE atlas_gene (input_id INTEGER NOT NULL, gene_key INTEGER NOT NULL, mean FLOAT NOT NULL, sd FLOAT NOT NULL);
 
--- What an analysis of one tissue took from its atlas. Levels are on a log scale, and `usual` is the atlas's mean.
+-- For an analysis of one tissue: how particular each gene is to it, as a normal score. The levels are in study_value.
 -- owner: input_id
 CREATE TABLE tissue_gene (
-    input_id INTEGER NOT NULL, gene_key INTEGER NOT NULL,
-    level DOUBLE NOT NULL, usual DOUBLE NOT NULL, sd DOUBLE NOT NULL, expressed BOOLEAN NOT NULL
+    input_id INTEGER NOT NULL, gene_key INTEGER NOT NULL, relevance DOUBLE NOT NULL, expressed BOOLEAN NOT NULL
 );

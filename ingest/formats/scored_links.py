@@ -11,9 +11,9 @@ from yeti_db.ingest.text.files import InputFile
 from yeti_db.ingest.text.numerals import label_number
 from yeti_db.ingest.text.table import Table, column_name
 
-CONFIDENCES = (0.4, 0.55, 0.7, 0.9)
-"""The least confidence of each bin. STRING calls the first medium, and weaker links are left out."""
-_COMBINED, _PRIOR = "combined_score", 0.041
+CONFIDENCES = (0.15, 0.4, 0.7, 0.9)
+"""The least confidence of each bin, which STRING calls low, medium, high and highest."""
+_COMBINED, _LEAST_COMBINED, _PRIOR = "combined_score", 0.4, 0.041
 _CHANNELS = {
     "neighborhood": "neighbou?rhood",
     "fusion": "fusion",
@@ -39,6 +39,14 @@ def is_string(table: Table) -> bool:
     return any(_COMBINED in map(column_name, cells) for _, cells in islice(table.rows(), 20))
 
 
+def has_text_mining(head: bytes) -> bool:
+    """Tell from the start of a file whether it has STRING's text mining beside other channels."""
+    lines = head.lower().splitlines()[:20]
+    return any(
+        all(re.search(form, line) for form in (b"combined.score", b"text.?mining", b"experiment")) for line in lines
+    )
+
+
 def _channel_columns(table: Table, header: list[str], wanted: list[str]) -> list[int]:
     """Find the columns of the named channels, with those transferred from other species."""
     present = {
@@ -61,7 +69,7 @@ def _combined(confidences: list[float]) -> float:
 
 
 def read_links(table: Table, channels: list[str], ends: list[str] | None, report: Report) -> Links:
-    """Read the links that reach medium confidence, by the combined score or else by the named `channels` alone."""
+    """Read the links of medium confidence or more, each with its combined score or with that of the `channels`."""
     rows = table.rows()
     titles = ([column_name(cell) for cell in cells] for _, cells in rows)
     header, start = next(row for row in titles if _COMBINED in row), list(islice(rows, 200))
@@ -71,25 +79,30 @@ def read_links(table: Table, channels: list[str], ends: list[str] | None, report
     (a, b), last = map(header.index, named), header.index(_COMBINED)
     columns = _channel_columns(table, header, channels) or [last]
     unit = 1000 if any(label_number(cells[last]) > 1 for _, cells in start if len(cells) > last) else 1
-    links, names = Links(), dict[str, str]()  # one object for each distinct name
+
+    def score(line: int, cells: list[str], column: int) -> float:
+        if not 0 <= (value := label_number(cells[column]) / unit) <= 1:
+            raise table.error(f"{cells[column][:40]!r} under {header[column]} is not a score from 0 to {unit}.", line)
+        return value
+
+    links, weak, names = Links(), 0, dict[str, str]()  # one object for each distinct name
     for line, cells in chain(start, rows):
         if cells[0].startswith("#"):
             continue
         if len(cells) <= max(a, b, last, columns[-1]):
             raise table.error(f"{len(cells)} cells under a header of {len(header)}.", line)
-        values = [label_number(cells[i]) / unit for i in columns]
-        for i, value in zip(columns, values, strict=True):
-            if not 0 <= value <= 1:
-                raise table.error(f"{cells[i][:40]!r} under {header[i]} is not a score from 0 to {unit}.", line)
         report.read += 1
-        if (confidence := _combined(values) if channels else values[0]) >= CONFIDENCES[0]:
+        if score(line, cells, last) < _LEAST_COMBINED:
+            weak += 1
+        elif (confidence := _combined([score(line, cells, i) for i in columns])) >= CONFIDENCES[0]:
             links.first.append(names.setdefault(cells[a], cells[a]))
             links.second.append(names.setdefault(cells[b], cells[b]))
             links.confidences.append(confidence)
-    report.drop(f"confidence under {CONFIDENCES[0]}", [], report.read - len(links.first))
+    report.drop(f"combined score under {_LEAST_COMBINED}", [], weak)
+    report.drop("rests on other channels", [], report.read - weak - len(links.first))
     report.decisions["channels"] = ", ".join(header[i] for i in columns)
     if not links.first:
-        raise table.error(f"no link reaches a confidence of {CONFIDENCES[0]} in {report.decisions['channels']}.")
+        raise table.error(f"no link of medium confidence has evidence in {report.decisions['channels']}.")
     return links
 
 

@@ -13,6 +13,7 @@ from yeti_db.errors import InputError
 from yeti_db.ingest.downloads.sources import is_remote, is_series, is_url
 from yeti_db.ingest.entries import Entry, ExpressionEntry, InteractionsEntry
 from yeti_db.ingest.formats.geo import is_geo, platform_of
+from yeti_db.ingest.formats.scored_links import has_text_mining
 from yeti_db.ingest.text.files import InputFile, stem
 from yeti_db.ingest.text.table import Table
 from yeti_db.progress import log
@@ -83,6 +84,21 @@ def _string_proteins(location: str) -> str | None:
     return info if info != location and (is_url(info) or Path(info).is_file()) else None
 
 
+def _by_channel(entry: Entry) -> list[Entry]:
+    """Part STRING's data from its text mining, which then counts on its own and can be removed on its own."""
+    if not isinstance(entry, InteractionsEntry) or entry.channel or entry.bins or entry.quant or entry.support_column:
+        return [entry]
+    location = str(entry.path)
+    if entry.member or location.lower().endswith(".zip") or (is_remote(location) and "links" not in location):
+        return [entry]
+    with suppress(InputError):  # the reader names such faults
+        if has_text_mining(InputFile(local_file(location, entry.sha256), head_only=True).head):
+            name = entry.name or default_name(location)
+            channels = {name: "data", f"{name}_textmining": "textmining"}
+            return [entry.model_copy(update={"name": n, "channel": [channel]}) for n, channel in channels.items()]
+    return [entry]
+
+
 class Expander:
     """Completes entries, reading each table of metadata only once."""
 
@@ -143,15 +159,16 @@ class Expander:
         return entry.model_copy(update=update)
 
     def split(self, entry: Entry) -> list[Entry]:
-        """Make an entry for each file of a pattern, or each platform of a series."""
+        """Make an entry for each file of a pattern, each platform of a series, and each part of STRING."""
         location = getattr(entry, "path", None)
         if entry.SINGLE or not isinstance(location, str):
             return [entry]
         found = _locations(location)
         several = len(found) > 1 and entry.name
-        return [
+        parts = (
             entry.model_copy(
                 update={"path": one, "name": f"{entry.name}_{default_name(one)}" if several else entry.name}
             )
             for one in found
-        ]
+        )
+        return [each for part in parts for each in _by_channel(part)]

@@ -37,9 +37,9 @@ def bins(warehouse, name):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ([], {"G1G2": 4, "G1G3": 1, "G3G4": 3}),
-        (["--channel", "data"], {"G1G3": 1, "G3G4": 3}),
-        (["--channel", "Experimental"], {"G1G3": 1}),
+        ([], {"G1G3": 2, "G3G4": 3}),
+        (["--channel", "data"], {"G1G3": 2, "G3G4": 3}),
+        (["--channel", "Experimental"], {"G1G3": 2}),
         (["--channel", "text-mining,database"], {"G1G2": 4, "G3G4": 3}),
     ],
 )
@@ -48,6 +48,7 @@ def test_string_is_binned_by_the_chosen_channels_with_the_proteins_beside_it(fre
     cli("ingest", "interactions", write("9606.protein.links.full.v12.0.txt", LINKS), "--name", "string", *options)
     assert bins(fresh, "string") == expected
     assert decisions(fresh, "string")["format"] == "STRING"
+    assert bins(fresh, "string_textmining") == ({} if options else {"G1G2": 4})
 
 
 def test_an_export_of_the_web_page_has_scores_up_to_one(fresh):
