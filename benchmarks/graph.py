@@ -28,7 +28,7 @@ def _merge(edges: pd.DataFrame) -> None:
 def run(work: Path, scales: Scales, _data: Path) -> None:
     warehouse = Warehouse(work / "graph.duckdb")
     warehouse.ingest("manifest", Simulation(genes=12_000, annotated=0.2, datasets=8).write(work))
-    warehouse.build(generic=False)
+    warehouse.build("paper", generic=False)
     header("Edges", "Push, s", "Peak GB", "MERGE, s", "Ratio")
     warehouse.graph.up()
     try:

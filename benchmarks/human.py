@@ -43,7 +43,7 @@ def run(work: Path, _scales: Scales, data: Path) -> None:
 
     step("ingest manifest", data / "human.toml")
     alone.write_bytes(db.read_bytes())
-    step("build")
+    step("build --method paper")
     step("build --method plus", path=alone)
     step("analyze", flu, "--name", "flu")
     step("analyze --method plus", flu, path=alone)

@@ -27,7 +27,9 @@ def run(work: Path, scales: Scales, _data: Path) -> None:
         row(title, seconds, peak, gigabytes(db))
         return seconds
 
-    seconds = step("Ingest", "ingest", "manifest", manifest) + step("Build", "build", "--no-generic")
+    seconds = step("Ingest", "ingest", "manifest", manifest) + step(
+        "Build", "build", "--method", "paper", "--no-generic"
+    )
     for samples in (1100, 100):
         write_matrix(simulation.user_dataset(samples), file := work / "mine.tsv")
         selecting = step(f"Select sources, {samples:,} samples", "analyze", file, "--no-edges")

@@ -70,7 +70,7 @@ def _naive_bayes(folder: Path, scale: int) -> None:
     genes, processes, largest = (2000, 60, 60) if scale == 1 else (6000, 200, 150)
     warehouse = Warehouse(folder / "peers.duckdb")
     warehouse.ingest("manifest", Simulation(genes, processes, (10, largest), datasets=30).write(folder))
-    warehouse.build(regularize=False, generic=False)
+    warehouse.build("paper", regularize=False, generic=False)
     with Database(warehouse.path).writing() as con:
         ids, tables, prior = load_tables(con, "paper", all_contexts(con))
         (table,) = state_tables(con, 0)

@@ -13,6 +13,7 @@ from yeti_db.cli.common import AnalysisMethod, NetworkName, QueryMethod, command
 from yeti_db.cli.ingest import Replace
 from yeti_db.cli.studies import Contrast, Covariates, Formula, Samples
 from yeti_db.gene_lists import gene_names
+from yeti_db.methods.registry import METHODS
 
 app = typer.Typer()
 
@@ -36,13 +37,13 @@ def chosen_genes(names: list[str] | None, file: Path | None) -> list[str]:
 @command(app, "build")
 def build(
     warehouse: Warehouse,
-    method: AnalysisMethod = None,
+    method: Annotated[str | None, Option(help=f"Build only one of {', '.join(METHODS)}; else all.")] = None,
     regularize: Annotated[
         bool | None, Option(help="Weaken datasets that repeat others' information; else yes.")
     ] = None,
     sample: Annotated[
         int | None,
-        Option(help="For a method that samples: the most training pairs of each label, or 0 for all; else a million."),
+        Option(help="For a method that samples: the most training pairs of each label, or 0 for all; else 500,000."),
     ] = None,
     generic: Annotated[
         bool | None, Option(help="Store the generic network's strong edges; else if that is quick.")
@@ -119,7 +120,7 @@ def score(
 
 @command(app, "explain flu BIRC3 TNFAIP3")
 def explain(warehouse: Warehouse, network: NetworkName, gene_a: str, gene_b: str, method: QueryMethod = None) -> Any:
-    """Print each dataset's bin and share of an edge's log-odds. The last row's weight is the edge's."""
+    """Say why two genes are linked, then print the shares of their log-odds. The last row's weight is the edge's."""
     return warehouse.explain(network, gene_a, gene_b, method)
 
 

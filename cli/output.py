@@ -57,6 +57,8 @@ def _print_table(frame: pd.DataFrame) -> None:
 
 
 def print_rows(frame: pd.DataFrame, style: Format) -> None:
+    if summary := frame.attrs.get("summary"):
+        print(*map(printable, summary), "", sep="\n", file=sys.stdout if style is Format.table else sys.stderr)
     if style is Format.table:
         shown = frame.head(frame.attrs.get("preview", len(frame)))
         _print_table(shown)

@@ -59,6 +59,69 @@ COMMENT ON COLUMN edge.gene_a IS 'Symbol of one gene.';
 COMMENT ON COLUMN edge.gene_b IS 'Symbol of the other gene.';
 COMMENT ON COLUMN edge.weight IS 'Strength of the functional interaction, from 0 to 1.';
 
+CREATE OR REPLACE VIEW edge_detail AS
+SELECT n.name AS network, a.symbol AS gene_a, b.symbol AS gene_b, e.weight, e.gain, e.known
+FROM network_edge e JOIN stored_network n USING (network_id)
+JOIN gene a ON a.gene_key = e.gene_a JOIN gene b ON b.gene_key = e.gene_b;
+COMMENT ON VIEW edge_detail IS 'The view edge, with more about each edge.';
+COMMENT ON COLUMN edge_detail.network IS 'Name of the network.';
+COMMENT ON COLUMN edge_detail.gene_a IS 'Symbol of one gene.';
+COMMENT ON COLUMN edge_detail.gene_b IS 'Symbol of the other gene.';
+COMMENT ON COLUMN edge_detail.weight IS 'Strength of the functional interaction, from 0 to 1.';
+COMMENT ON COLUMN edge_detail.gain IS 'For an analysis by plus, the weight less that in the generic network; else NULL.';
+COMMENT ON COLUMN edge_detail.known IS 'True if the pair is related in the gold standard.';
+
+CREATE OR REPLACE VIEW plus_likelihood AS
+SELECT d.name AS dataset, r.state::INTEGER - 1 AS bin, r.log_ratio
+FROM log_ratio r JOIN dataset d USING (dataset_id) WHERE r.method = 'plus' AND r.state > 0;
+COMMENT ON VIEW plus_likelihood IS 'The table of each dataset in the method plus, which all contexts share.';
+COMMENT ON COLUMN plus_likelihood.dataset IS 'Name of the dataset.';
+COMMENT ON COLUMN plus_likelihood.bin IS 'The bin, from 0.';
+COMMENT ON COLUMN plus_likelihood.log_ratio IS 'What the bin adds to the score of a pair, before calibration.';
+
+CREATE OR REPLACE VIEW plus_source_edge AS
+SELECT context, gene_a, gene_b, 1 / (1 + exp(-(
+           intercept + slope * score + list_dot_product(bends, list_transform(knots, lambda knot: greatest(score - knot, 0)))
+       ))) AS weight
+FROM generic_calibration, (
+    SELECT c.name AS context, a.symbol AS gene_a, b.symbol AS gene_b,
+           s.steps / 512 + t.coefficient * ln(a.membership[c.context_id]::DOUBLE * b.membership[c.context_id]) AS score
+    FROM source_sum s
+    JOIN (SELECT gene_key, symbol, membership FROM gene JOIN gene_model USING (gene_key)) a ON a.gene_key = s.gene_a
+    JOIN (SELECT gene_key, symbol, membership FROM gene JOIN gene_model USING (gene_key)) b ON b.gene_key = s.gene_b
+    CROSS JOIN context c JOIN model_term t ON t.name = '(shared processes)'
+);
+COMMENT ON VIEW plus_source_edge IS 'The source networks of the method plus, on known and materialized pairs.';
+COMMENT ON COLUMN plus_source_edge.context IS 'Name of the context whose source network this is.';
+COMMENT ON COLUMN plus_source_edge.gene_a IS 'Symbol of one gene.';
+COMMENT ON COLUMN plus_source_edge.gene_b IS 'Symbol of the other gene.';
+COMMENT ON COLUMN plus_source_edge.weight IS 'The weight that the pair would have if no other context counted.';
+
+CREATE OR REPLACE VIEW gene_function AS
+SELECT g.symbol AS gene, c.name AS context, least(m.membership[c.context_id], 1) AS membership
+FROM gene_model m JOIN gene g USING (gene_key), context c;
+COMMENT ON VIEW gene_function IS 'What the method plus predicts of each gene, without its own annotations.';
+COMMENT ON COLUMN gene_function.gene IS 'Symbol of the gene.';
+COMMENT ON COLUMN gene_function.context IS 'Name of the context.';
+COMMENT ON COLUMN gene_function.membership IS 'Predicted membership of the gene in the context, from 0 to 1.';
+
+CREATE OR REPLACE VIEW context_weight AS
+SELECT n.name AS network, c.name AS context, t.context_weights[c.context_id] AS weight
+FROM tailoring t JOIN stored_network n USING (network_id) JOIN build USING (build_key), context c WHERE NOT stale;
+COMMENT ON VIEW context_weight IS 'How much each context counts in each fresh analysis by the method plus.';
+COMMENT ON COLUMN context_weight.network IS 'Name of the analysis.';
+COMMENT ON COLUMN context_weight.context IS 'Name of the context.';
+COMMENT ON COLUMN context_weight.weight IS 'Its weight. Every context has 1 in the generic network.';
+
+CREATE OR REPLACE VIEW gene_relevance AS
+SELECT n.name AS network, g.symbol AS gene, t.expressed, t.relevance
+FROM tailored_gene t JOIN stored_network n USING (network_id) JOIN gene g USING (gene_key);
+COMMENT ON VIEW gene_relevance IS 'What each analysis by the method plus made of each gene.';
+COMMENT ON COLUMN gene_relevance.network IS 'Name of the analysis.';
+COMMENT ON COLUMN gene_relevance.gene IS 'Symbol of the gene.';
+COMMENT ON COLUMN gene_relevance.expressed IS 'False if the gene is off, and so has no edges; NULL if it was not measured.';
+COMMENT ON COLUMN gene_relevance.relevance IS 'How much the gene stands out in the study, as a normal score.';
+
 CREATE OR REPLACE VIEW regulation_detail AS
 SELECT n.name AS network, r.symbol AS regulator, t.symbol AS target,
        1 / (1 + exp(least(-(prior_log_odds + log_bayes_factor), 700))) AS posterior,

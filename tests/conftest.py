@@ -39,10 +39,10 @@ def simulated(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def built(simulated, tmp_path_factory):
-    """Built, with the analysis `mine` and the knockdown network `kd`. Tests only read it."""
+    """Built by the method paper, with the analysis `mine` and the knockdown network `kd`. Tests only read it."""
     warehouse = Warehouse(tmp_path_factory.mktemp("built") / "built.duckdb")
     warehouse.ingest("manifest", simulated / "manifest.toml")
-    warehouse.build()
+    warehouse.build("paper")
     warehouse.analyze(simulated / "my_dataset.tsv", "mine")
     PLATES.write(simulated / "knockdowns")
     warehouse.knockdown.infer(simulated / "knockdowns/plates.tsv", simulated / "knockdowns/wells.tsv", "kd")
@@ -70,8 +70,7 @@ def human(tmp_path_factory):
     warehouse = Warehouse(tmp_path_factory.mktemp("human") / "human.duckdb")
     warehouse.ingest("manifest", shared("data/human.toml"))
     warehouse.build(generic=False)
-    warehouse.build("plus", generic=False)
-    warehouse.analyze(shared("data/expression/user/flu_H3N2_symptomatic.tsv.gz"), "flu")
+    warehouse.analyze(shared("data/expression/user/flu_H3N2_symptomatic.tsv.gz"), "flu", "paper")
     yield warehouse
     warehouse.path.unlink()
 

@@ -27,14 +27,27 @@ def test_kernel_and_sql_agree(human):
     for _, a, b, weight in edges.to_numpy():
         assert human.sql("SELECT yeti_weight('flu', ?, ?)", [a, b]).iloc[0, 0] == pytest.approx(weight, abs=1e-5)
     stored = human.sql("FROM source_edge WHERE context = 'response to virus'")
-    found = human.score("source:GO:0009615", stored[["gene_a", "gene_b"]])
+    found = human.score("source:GO:0009615@paper", stored[["gene_a", "gene_b"]])
     np.testing.assert_allclose(found.weight, stored.weight, rtol=0, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["flu_H3N2_symptomatic", "flu_H3N2_subject1", "Alasoo2018_macrophage_ifng"])
 def test_plus_finds_the_antiviral_response(human, name):
-    found = human.analyze(shared(f"data/expression/user/{name}.tsv.gz"), "trial", "plus", edges=False)
+    found = human.analyze(shared(f"data/expression/user/{name}.tsv.gz"), "trial", "plus", edges=False, replace=True)
     assert "response to virus" in found.name.head(5).tolist()
+
+
+def test_plus_keeps_known_partners_and_leaves_out_what_is_off(human):
+    best = human.neighbors("generic", ["RIPK3", "BIRC2"], top=20)
+    assert {("RIPK3", "RIPK1"), ("BIRC2", "TRAF2"), ("BIRC2", "BIRC3")} <= set(
+        zip(best.gene_a, best.gene_b, strict=True)
+    )
+    human.analyze(shared("data/expression/user/Verma2018_tuberculosis.tsv.gz"), "trial", edges=False, replace=True)
+    called = (
+        human.sql("FROM gene_relevance WHERE network = 'trial' AND expressed IS NOT NULL").set_index("gene").expressed
+    )
+    assert called[called.index.str.match(r"OR\d")].mean() < 0.05
+    assert called[["PTPRC", "ACTB", "STAT1"]].all()
 
 
 def test_plus_is_more_accurate_on_held_out_genes(human):

@@ -94,7 +94,7 @@ class Warehouse(Exploring):
         """Train the source networks, and return the status of the builds and networks.
 
         Args:
-            method: The method to build; else the default.
+            method: The method to build; else all of them.
             regularize: False keeps the published method from weakening datasets that repeat others.
             sample: For a method that samples, the most training pairs of each label, or 0 for all.
             generic: Whether to store the generic network's strong edges; else if that is quick.
@@ -246,7 +246,10 @@ class Warehouse(Exploring):
         return self.network(network, method).weights(pairs, lenient=lenient)
 
     def explain(self, network: str, gene_a: str, gene_b: str, method: str | None = None) -> pd.DataFrame:
-        """The prior and each dataset's bin and share of the log-odds. The last row's `weight` is the edge's."""
+        """Return the shares of an edge's log-odds, with the reasons in words as `attrs["summary"]`.
+
+        The last row's `weight` is the edge's.
+        """
         return self.network(network, method).explain(gene_a, gene_b)
 
     def sql(self, query: str, parameters: Any = None, *, write: bool = False) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """From any expression file to one row of log values for each gene. `ingest` and `analyze` share this."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Expression:
     """On the scale `counts`, the same genes and samples before the transform. A gap holds its imputed count."""
     library_sizes: Array | None = None
     """On the scale `counts`, what each sample was divided by: `values` is log2(counts / library_sizes * 1e6 + 1)."""
+    silent: Array = field(default_factory=lambda: np.empty(0, np.int32))
+    """The keys of the genes that were left out because they never rise above the lowest value, such as zero."""
 
 
 def _drop_empty_samples(matrix: Matrix, report: Report) -> None:
@@ -156,7 +158,9 @@ def read_expression(entry: ExpressionEntry, genes: GeneIndex, *, admit: bool = T
         counts = np.where(np.isnan(counts), (np.exp2(values) - 1) * sizes / 1e6, counts)[~flat]
     if entry.labels and not entry.labels.keys() & set(matrix.columns):
         report.note(f"none of the labelled samples ({listing(list(entry.labels), 3)}) is in the data.")
-    return Expression(keys[rows[~flat]], values[~flat], _study(matrix, entry), report, counts, sizes)
+    kept, floor = keys[rows[~flat]], np.nanmin(matrix.values) if scale == "log" else 0
+    silent = np.setdiff1d(keys[(keys >= 0) & (np.fmax.reduce(matrix.values, axis=1) <= floor)], kept)
+    return Expression(kept, values[~flat], _study(matrix, entry), report, counts, sizes, silent)
 
 
 def store_study(con: Connection, input_id: int, study: Study) -> None:

@@ -8,7 +8,7 @@ import sys
 import duckdb
 import pytest
 import typer
-from support import ROOT, cli, contents, rows
+from support import ROOT, SMALL, cli, contents, rows
 
 from yeti_db.cli.main import app
 
@@ -111,6 +111,10 @@ def test_a_plain_duckdb_1_4_client_reads_views_and_macros(warehouse, rewritten):
         pytest.skip("set YETI_TEST_DUCKDB_1_4 to a folder with `pip install --target FOLDER duckdb==1.4.2`")
     views = warehouse.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal").view_name
     query = "SELECT yeti_weight('mine', 'SIM00001', 'SIM00002'), generic_weight('SIM00001', 'SIM00002'), "
+    warehouse.build("plus", generic=False)
+    warehouse.analyze(SMALL.user_dataset(), "ours", edges=False)
+    query += "yeti_weight('ours', 'SIM00001', 'SIM00002'), "
+    query += "generic_weight('SIM00001', 'SIM00002', of_method := 'plus'), "
     query += ", ".join(f"(SELECT count(*) FROM {view})" for view in views)
     script = "import duckdb, sys; c = duckdb.connect(sys.argv[1], True); "
     script += "print(duckdb.__version__, *c.sql(sys.argv[2]).fetchone())"

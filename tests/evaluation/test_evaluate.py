@@ -51,11 +51,16 @@ def test_held_out_genes_equal_a_real_build_without_their_pairs(both, warehouse, 
     inside = standard[["gene_a", "gene_b"]].isin(held.tolist()).sum(axis=1)
     warehouse.ingest("standard", standard[inside == 0])
     test = standard[inside == 2]
-    for method in ("paper", "plus"):
+    for table in ("gene_set_member", "term_gene"):
+        theirs = "gene_key IN (SELECT gene_key FROM gene WHERE symbol IN ?)"
+        annotations = "input_id IN (SELECT input_id FROM input WHERE kind = 'ontology')"
+        warehouse.sql(f"DELETE FROM {table} WHERE {theirs} AND {annotations}", [held.tolist()], write=True)
+    # With a standard of the user's own, plus fits its tables to that and not to the pairs of small terms.
+    for method, tolerance in (("paper", 1e-4), ("plus", 0.01)):
         warehouse.build(method, generic=False)
         weights = warehouse.score("generic", test[["gene_a", "gene_b"]], method).weight
         expected = average_precision_score(test.label, weights)
-        assert summary.value["all", "auprc", method] == pytest.approx(expected, abs=1e-4)
+        assert summary.value["all", "auprc", method] == pytest.approx(expected, abs=tolerance)
 
 
 @pytest.fixture(scope="module")
@@ -92,10 +97,10 @@ def test_fas_and_dss_follow_their_definitions(study, warehouse):
         warehouse.analyze(folder / "user0.csv", "user", method, edges=False)
         check("yeti", method, warehouse.score("user", everything).weight)
         check("generic", method, warehouse.score("generic", everything, method).weight)
-    check("generic without dataset", "paper", warehouse.score("generic", everything).weight)
+    check("generic without dataset", "paper", warehouse.score("generic", everything, "paper").weight)
     warehouse.ingest("expression", folder / "user0.csv")
-    warehouse.build(generic=False)
-    check("generic with dataset", "paper", warehouse.score("generic", everything).weight)
+    warehouse.build("paper", generic=False)
+    check("generic with dataset", "paper", warehouse.score("generic", everything, "paper").weight)
     again = warehouse.evaluate.diseases(
         folder / "user0.csv", disease=f"disease {disease}", sets=folder / "d.gmt", table="scores"
     )

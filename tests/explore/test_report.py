@@ -31,7 +31,7 @@ def click_edge(page):
 def test_the_report_works_offline_and_names_stay_text(warehouse):
     warehouse.ingest("expression", SMALL.user_dataset(60, 1), name=f"{HOSTILE} data")
     warehouse.sql("UPDATE gene SET description = ?", [HOSTILE], write=True)
-    warehouse.build(generic=False)
+    warehouse.build("paper", generic=False)
     warehouse.sql("UPDATE context SET name = ? || name", [HOSTILE], write=True)
     selected = warehouse.analyze(SMALL.user_dataset(), HOSTILE, edges=False)
     cli("report", HOSTILE, "--out", "report.html", "--genes", "SIM00001,SIM00002")

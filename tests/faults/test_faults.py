@@ -167,10 +167,10 @@ def test_a_build_carries_on_where_it_stopped(built, simulated, monkeypatch):
     calls = calls_of(monkeypatch, counts, "add_joint_counts", 3)
     monkeypatch.setattr(counts, "ROW_GROUP", 500)
     with pytest.raises(KeyboardInterrupt):
-        Warehouse().build()
+        Warehouse().build("paper")
     assert "not built" in cli("neighbors", "generic", "SIM00001", ok=False).stderr
     assert len(Warehouse().sql("FROM bin_count"))
-    Warehouse().build()
+    Warehouse().build("paper")
     negatives = len(built.sql("FROM standard WHERE label = 0"))
     assert len(calls) == -(-negatives // 4000) + 1
     for view in ("likelihood", "edge WHERE network = 'generic'"):

@@ -20,7 +20,7 @@ def test_two_dask_workers_with_one_killed_give_the_local_network(built, simulate
     with LocalCluster(n_workers=2, **options) as cluster:
         remote = Warehouse(scheduler=cluster.scheduler_address)
         remote.ingest("manifest", simulated / "manifest.toml")
-        remote.build(generic=False)
+        remote.build("paper", generic=False)
         real, tiles = best.Best.offer, []
 
         def offer(*arguments):

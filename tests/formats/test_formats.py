@@ -38,20 +38,40 @@ def unpack(version):
 
 
 def answers(warehouse):
+    """Of a stale network, only what is stored can be asked for."""
     found = {view: [len(warehouse.sql(f"FROM {view}"))] for view in VIEWS}
-    for name in ("mine", "ours", "generic", "generic@plus", "kd"):
-        found[f"neighbors {name}"] = warehouse.neighbors(name, "SIM00001", top=3).weight.tolist()
-        found[f"score {name}"] = warehouse.score(name, PAIRS).weight.tolist()
+    built = warehouse.sql("SELECT method FROM build WHERE NOT stale").method.tolist()
+    for name in ("mine", "generic", "kd", *["ours", "generic@plus"] * ("plus" in built)):
+        asked = name.replace("generic", "generic@paper") if "@" not in name else name
+        found[f"neighbors {name}"] = warehouse.neighbors(asked, "SIM00001", top=3).weight.tolist()
+        found[f"score {name}"] = warehouse.score(asked, PAIRS).weight.tolist()
+    found["neighbors ours"] = warehouse.neighbors("ours", "SIM00001", top=3).weight.tolist()
     return found | {f"sources {name}": warehouse.sources(name).coefficient.tolist() for name in ("mine", "ours")}
 
 
 @pytest.mark.parametrize("version", range(1, schema.FORMAT + 1))
 def test_a_warehouse_of_each_format_opens_whole(version):
     unpack(version)
-    found = answers(Warehouse())
-    for question, expected in json.loads((HERE / f"{version}.json").read_text()).items():
-        assert found[question] == pytest.approx(expected, abs=1e-6), question
-    assert set(Warehouse().status().state) == {"loaded", "fresh"}
+    found, expected = answers(Warehouse()), json.loads((HERE / f"{version}.json").read_text())
+    outdated = {"score ours", "neighbors generic@plus", "score generic@plus"} if version == 1 else set()
+    assert expected.keys() - found.keys() == outdated
+    for question, answer in found.items():
+        assert answer == pytest.approx(expected[question], abs=1e-6), question
+    assert set(Warehouse().status().query("state == 'stale'").name) == ({"plus", "ours"} if outdated else set())
+
+
+def test_networks_by_the_first_plus_name_the_upgrade_and_then_work(tmp_path):
+    unpack(1)
+    assert "`yeti-db build`, then `yeti-db refresh`" in cli("explain", "ours", *PAIRS[0], ok=False).stderr
+    assert "`yeti-db build`, then `yeti-db refresh`" in cli("neighbors", "generic@plus", "SIM00001", ok=False).stderr
+    before = Warehouse().sql("SELECT yeti_weight('mine', $1, $2), generic_weight($1, $2)", PAIRS[0])
+    SIMULATION.write(tmp_path)
+    assert "paper is up to date" in cli("build").stderr
+    assert Warehouse().refresh().set_index("network").status.to_dict() == {"mine": "up to date", "ours": "refreshed"}
+    assert Warehouse().sql("SELECT yeti_weight('mine', $1, $2), generic_weight($1, $2)", PAIRS[0]).equals(before)
+    weight = Warehouse().sql("SELECT yeti_weight('ours', ?, ?)", PAIRS[0]).iloc[0, 0]
+    assert Warehouse().score("ours", PAIRS).weight[0] == pytest.approx(weight)
+    assert not len(Warehouse().sql("FROM duckdb_columns() WHERE column_name = 'd0'"))
 
 
 def test_todays_code_writes_on_the_oldest_format_with_todays_tables(built):
@@ -102,7 +122,7 @@ def test_every_table_declares_its_owner(both):
     )
     for table, column in columns[columns.table_name.isin(tables.table_name)].to_numpy():
         assert {column, "build"} & set(schema.table_owners()[table]), f"`remove` would leave rows in {table}"
-    of_methods = [table for method in METHODS.values() for table in method.tables]
+    of_methods = [table for method in METHODS.values() for table in method.tables + method.prepared_tables]
     assert sorted([*of_methods, "prior", "log_ratio"]) == sorted(table for table, _ in schema.tables_owned_by("build"))
 
 

@@ -1,16 +1,31 @@
+import shutil
+from itertools import combinations
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from support import SMALL, cli, contents
 
 from yeti_db import Warehouse
 from yeti_db.arrays.activity import Activity, measure
 from yeti_db.arrays.logistic import fit_tables, table_sums
+from yeti_db.arrays.pair_sums import PairEvidence
+from yeti_db.methods.registry import METHODS
 from yeti_db.simulation.compendium import process_id
+from yeti_db.storage.database import Database
+from yeti_db.storage.tables import arrays
 
 PAIRS = [("SIM00001", "SIM00002"), ("SIM00007", "SIM00300"), ("SIM00420", "SIM00015")]
+
+
+@pytest.fixture
+def copy(both):
+    """A copy of `both` to change, at the CLI's default path."""
+    return Warehouse(shutil.copy(both.path, "yeti.duckdb"))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -55,35 +70,157 @@ def test_the_planted_processes_are_the_stable_ones(both):
     assert both.sources("ours").attrs["reliability"] > 0.8
 
 
-def agree(warehouse, name):
-    stored = warehouse.sql("FROM edge WHERE network = ? ORDER BY hash(gene_a, gene_b) LIMIT 6", [name])
+def agree(warehouse, name, macro):
+    stored = warehouse.sql("FROM edge WHERE network = ? ORDER BY hash(gene_a, gene_b) LIMIT 3", [name])
     pairs = [*PAIRS, *zip(stored.gene_a, stored.gene_b, strict=True)]
     weights = warehouse.score(name, pairs).weight
-    np.testing.assert_allclose(weights[len(PAIRS) :], stored.weight, atol=1e-7)
-    macro = "generic_weight(?, ?, of_method := 'plus')" if "@" in name else f"yeti_weight('{name}', ?, ?)"
+    assert weights[len(PAIRS) :].tolist() == stored.weight.tolist()
     for pair, weight in zip(pairs, weights, strict=True):
-        assert warehouse.sql(f"SELECT {macro}", pair).iloc[0, 0] == pytest.approx(weight, abs=1e-5)
-        assert warehouse.explain(name, *pair).weight.iloc[-1] == pytest.approx(weight, abs=1e-5)
+        assert warehouse.sql(f"SELECT {macro}", pair).iloc[0, 0] == pytest.approx(weight, abs=1e-9)
+        assert warehouse.explain(name, *pair).weight.iloc[-1] == pytest.approx(weight, abs=1e-9)
 
 
-@pytest.mark.parametrize("name", ["ours", "generic@plus"])
-def test_sweep_score_explain_and_sql_agree(both, name):
-    agree(both, name)
+@pytest.mark.parametrize(
+    ("name", "macro"),
+    [
+        ("ours", "yeti_weight('ours', ?, ?)"),
+        ("generic@plus", "generic_weight(?, ?, of_method := 'plus')"),
+        (
+            "source:SIM:0000002@plus",
+            "weight FROM pair_posteriors(?, ?, of_method := 'plus') WHERE identifier = 'SIM:0000002'",
+        ),
+    ],
+)
+def test_sweep_score_explain_and_sql_agree(both, name, macro):
+    agree(both, name, macro)
 
 
-@pytest.mark.parametrize("shuffled", ["samples", "genes"])
-def test_nothing_stands_out_in_noise_and_it_counts_for_little(warehouse, shuffled):
+def test_the_view_of_source_networks_equals_their_weights(both):
+    listed = both.sql("FROM plus_source_edge WHERE context = 'simulated process 2'")
+    assert len(listed) == both.sql("FROM standard").label.sum()
+    weights = both.score("source:simulated process 2", listed[["gene_a", "gene_b"]]).weight
+    np.testing.assert_allclose(weights, listed.weight, atol=1e-12)
+
+
+def test_the_gain_is_over_the_generic_network_and_greatest_in_the_planted_processes(both):
+    stored, computed = both.neighbors("ours", "SIM00001", top=5), both.neighbors("ours", "SIM00001", top=400)
+    assert stored.equals(computed.head(5))
+    generic = both.score("generic", computed[["gene_a", "gene_b"]])
+    assert "gain" not in generic
+    assert "gain" not in both.neighbors("mine", "SIM00001")
+    np.testing.assert_allclose(computed.gain, computed.weight - generic.weight, atol=1e-6)
+    gains = [both.score("ours", list(combinations(SMALL.symbols[genes], 2))).gain.mean() for genes in SMALL.members()]
+    assert sorted(np.argsort(gains)[-2:]) == SMALL.planted_processes()
+
+
+def test_an_explanation_leads_with_sentences(both):
+    process = SMALL.planted_processes()[0]
+    a, b = SMALL.symbols[SMALL.members()[process][:2]]
+    printed = cli("explain", "ours", a, b, "--db", both.path).stdout
+    lead = printed.partition("(prior)")[0]
+    assert f"Shared process: simulated process {process + 1} " in lead
+    assert f"r = {SMALL.user_dataset().T[[a, b]].corr().iloc[0, 1]:.2f}" in lead
+    assert cli("explain", "ours", a, b, "--db", both.path, "--format", "tsv").stdout.startswith("dataset\t")
+
+
+@pytest.mark.parametrize("kind", ["noise", "samples", "genes"])
+def test_nothing_stands_out_in_noise_by_either_method(copy, kind):
     random, frame = np.random.default_rng(0), SMALL.user_dataset()
-    if shuffled == "genes":
+    if kind == "genes":
         frame = frame.set_axis(random.permutation(frame.index))
     else:
-        frame[:] = random.permuted(frame.to_numpy(), axis=1)
-    warehouse.build("plus", generic=False)
-    found = warehouse.analyze(frame, "noise", "plus")
+        frame[:] = random.normal(8, 1, frame.shape) if kind == "noise" else random.permuted(frame.to_numpy(), axis=1)
+    found = copy.analyze(frame, "noise")
     assert (len(found), found.attrs["reliability"] < 0.1) == (0, True)
     assert "Nothing stands out" in cli("sources", "noise").stderr
-    agree(warehouse, "noise")
     cli("report", "noise", "--out", "noise.html")
+    copy.analyze(frame, "published", "paper", edges=False)
+    assert "no better than one to shuffled data" in cli("sources", "published").stderr
+    assert "shuffled" not in cli("sources", "mine").stderr
+
+
+@pytest.mark.parametrize("scale", ["counts", "log"])
+def test_genes_that_are_off_have_weights_but_no_edges_unlike_those_not_measured(copy, scale):
+    random, frame = np.random.default_rng(0), SMALL.user_dataset()
+    off, unmeasured = SMALL.symbols[340:410], SMALL.symbols[410:]
+    if scale == "counts":
+        frame = (100 * 2**frame).round()
+        frame.loc[off] = random.poisson(np.arange(70)[:, None] / 20, (70, 40))
+    else:
+        frame.loc[off] = random.normal(1, 0.3, (70, 40))
+    copy.analyze(frame.drop(unmeasured), "tissue")
+    called = copy.sql("FROM gene_relevance WHERE network = 'tissue'").set_index("gene").expressed
+    assert (sorted(called.index[called.eq(False).fillna(False)]), called.isna().sum()) == (off.tolist(), 10)
+    ends = set(copy.sql("SELECT gene_a, gene_b FROM edge WHERE network = 'tissue'").to_numpy().ravel())
+    assert ends == set(SMALL.symbols) - set(off) == {"SIM00001", *copy.neighbors("tissue", "SIM00001", 0).gene_b}
+    assert not set(copy.modules("tissue", table="genes").gene) & set(off)
+    assert f"does not express {off[0]}" in cli("neighbors", "tissue", off[0], ok=False).stderr
+    assert "was not measured" in cli("explain", "tissue", "SIM00001", unmeasured[0]).stdout
+    agree(copy, "tissue", "yeti_weight('tissue', ?, ?)")
+
+
+def test_a_genes_own_annotations_do_not_reach_its_predicted_function(both):
+    gene = SMALL.symbols[SMALL.members()[0][0]]
+    query = "SELECT membership FROM gene_function WHERE gene = ? ORDER BY context"
+    with Database(both.path).reading() as con:
+        (before,) = arrays(con, query, gene)
+        con.execute(
+            "CREATE TEMP TABLE context_gene AS FROM context_gene UNION SELECT context_id, key_of(?) FROM context",
+            [gene],
+        )
+        for table in ("log_ratio", *METHODS["plus"].tables):
+            con.execute(f"CREATE TEMP TABLE {table} AS FROM {table} LIMIT 0")
+        METHODS["plus"].fit(con, {"sample": 2000})
+        after, every = (
+            arrays(con, "SELECT unnest(membership) FROM temp.gene_model WHERE gene_key = key_of(?)", gene)[0],
+            arrays(con, "SELECT sum(list_sum(membership)) FROM temp.gene_model")[0],
+        )
+    np.testing.assert_allclose(np.sort(after), np.sort(before), atol=2**-12)
+    assert every[0] > both.sql("SELECT sum(membership) FROM gene_function").iloc[0, 0] + 5
+
+
+@pytest.mark.parametrize("lacking", ["interactions", "expression", "ontology", "standard"])
+def test_it_works_with_whatever_evidence_and_knowledge_there_is(simulated, lacking):
+    warehouse, members = Warehouse(), [SMALL.symbols[genes] for genes in SMALL.members()]
+    warehouse.ingest("genes", simulated / "gene_info.tsv")
+    Path("own.gmt").write_text("".join("\t".join([f"set {k}", "", *genes]) + "\n" for k, genes in enumerate(members)))
+    if lacking == "ontology":
+        warehouse.ingest("gene_sets", "own.gmt", role="context")
+    else:
+        warehouse.ingest("ontology", simulated / "processes.obo", simulated / "annotations.gaf")
+    if lacking != "interactions":
+        warehouse.ingest("interactions", simulated / "interactions.tsv")
+    if lacking != "expression":
+        warehouse.ingest("expression", simulated / "compendium/*.tsv")
+    related = [pair for genes in members for pair in combinations(genes, 2)]
+    others = sorted(set(combinations(SMALL.symbols[:336:3], 2)) - set(related))
+    if lacking == "standard":
+        pairs = {*((*pair, 1) for pair in related[::2]), *((*pair, 0) for pair in others[::2])}
+        warehouse.ingest("standard", pd.DataFrame(sorted(pairs), columns=["gene_a", "gene_b", "label"]))
+    warehouse.build("plus", generic=False)
+    weights = warehouse.score("generic", related[1::2] + others[1::2]).weight
+    assert roc_auc_score(np.arange(len(weights)) < len(related[1::2]), weights) > 0.8
+    assert len(warehouse.analyze(simulated / "my_dataset.tsv", "mine", edges=False)) == 2
+    assert len(warehouse.explain("mine", *related[0]).attrs["summary"]) > 2
+
+
+def test_a_stopped_sum_of_all_pairs_carries_on(warehouse, both, monkeypatch):
+    monkeypatch.setattr("yeti_db.arrays.checkpoints.SECONDS", 0)
+    whole, made = PairEvidence.strip, []
+
+    def strip(evidence, columns):
+        made.append(columns.start)
+        if len(made) == 2:
+            raise KeyboardInterrupt
+        return whole(evidence, columns)
+
+    monkeypatch.setattr(PairEvidence, "strip", strip)
+    with pytest.raises(KeyboardInterrupt):
+        Warehouse(threads=1).build("plus")
+    warehouse.build("plus")
+    assert made == [0, 256, 256]
+    assert contents(warehouse)["pair_sum"] == contents(both)["pair_sum"]
+    assert [file.name for file in Path().iterdir()] == ["yeti.duckdb"]
 
 
 def test_centred_and_scaled_genes_get_no_level_or_variability():
@@ -92,24 +229,11 @@ def test_centred_and_scaled_genes_get_no_level_or_variability():
     assert (np.ptp(data.level), np.ptp(data.variability)) == (0, 0)
 
 
-def test_shared_partners_follow_the_interactions(warehouse, simulated):
-    warehouse.build("plus", generic=False)
-    listed = pd.read_csv(simulated / "interactions.tsv", sep="\t")
-    partners = pd.concat([listed, listed.set_axis(["gene_b", "gene_a"], axis=1)]).groupby("gene_a").gene_b.agg(set)
-    a, b = sorted(partners["SIM00001"])[:2]
-    found = warehouse.explain("generic@plus", a, b).set_index("dataset").score["(shared partners)"]
-    assert found == pytest.approx(sum(1 / len(partners[gene]) for gene in partners[a] & partners[b]))
-    warehouse.remove("interactions")
-    assert not len(warehouse.sql("FROM gene_set_member WHERE input_id = 0"))
-    warehouse.build("plus", generic=False)
-    assert "(shared partners)" not in warehouse.explain("generic@plus", a, b).dataset.tolist()
-
-
 def test_options_of_the_other_method_are_refused(warehouse):
     before = contents(warehouse)
-    assert "--sample" in cli("build", "--sample", 5000, ok=False).stderr
+    assert "--sample" in cli("build", "--method", "paper", "--sample", 5000, ok=False).stderr
     assert "--no-regularize" in cli("build", "--method", "plus", "--no-regularize", ok=False).stderr
-    assert "build --method plus" in cli("neighbors", "generic@plus", "SIM00001", ok=False).stderr
+    assert "yeti-db build" in cli("neighbors", "generic@plus", "SIM00001", ok=False).stderr
     assert contents(warehouse) == before
 
 

@@ -157,4 +157,4 @@ def test_an_analysis_without_edges_computes_them_on_demand_and_leaves_nothing_wh
 def test_mistakes_get_one_line(warehouse, arguments, cause):
     error = cli(*arguments, ok=False).stderr
     assert cause in error
-    assert error.count("\n") == 1
+    assert error.removeprefix("Using the method paper, as plus has no fresh build.\n").count("\n") == 1

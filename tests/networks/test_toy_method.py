@@ -32,8 +32,9 @@ class Toy(Method):
 
     name, about, tables = "toy", "for tests", ("toy_gene",)
 
-    def add_datasets(self, con):
-        con.execute("CREATE TABLE IF NOT EXISTS toy_gene (gene_key INTEGER, term DOUBLE)")
+    def prepare(self, con, parameters, resume_folder):
+        if resume_folder:  # a real method's tables come from a migration
+            con.execute("CREATE TABLE IF NOT EXISTS toy_gene (gene_key INTEGER, term DOUBLE)")
 
     def fit(self, con, parameters):
         con.execute(

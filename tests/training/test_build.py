@@ -37,7 +37,7 @@ def test_gold_standard_follows_both_exclusion_rules(simulated, tmp_path):
     )
     cli("ingest", "gene-sets", "pathways.gmt", "--role", "pathway")
     cli("ingest", "interactions", simulated / "interactions.tsv")
-    cli("build")
+    cli("build", "--method", "paper")
     near = [
         (s, t) for s, t in combinations(contexts, 2) if hypergeom.sf(len(s & t) - 1, len(genes), len(s), len(t)) < 0.05
     ]
@@ -81,7 +81,7 @@ def test_gene_set_and_interaction_bins(built, simulated):
 
 
 def test_unregularized_likelihoods_are_those_of_scikit_learn(warehouse):
-    warehouse.build(regularize=False, generic=False)
+    warehouse.build("paper", regularize=False, generic=False)
     members = set(SMALL.symbols[SMALL.members()[0]])
     pairs = warehouse.sql("FROM evidence JOIN standard USING (gene_a, gene_b) WHERE dataset = 'simulated_0001'")
     inside = pairs.gene_a.isin(members).astype(int) + pairs.gene_b.isin(members)
@@ -113,7 +113,7 @@ def test_a_hugely_redundant_dataset_counts_for_nothing_and_does_not_overflow(war
         "UPDATE mutual_information SET bits = 1e4 WHERE dataset_id <> other_dataset_id; UPDATE build SET stale = true",
         write=True,
     )
-    warehouse.build(generic=False)
+    warehouse.build("paper", generic=False)
     assert warehouse.sql("SELECT max(abs(log_ratio)) AS most FROM log_ratio").most.item() == 0
 
 
@@ -138,7 +138,7 @@ def test_results_depend_on_neither_threads_nor_chunks(built, simulated, tmp_path
             monkeypatch.setattr(module, name, value)
     other = Warehouse(tmp_path / "other.duckdb", threads=threads)
     other.ingest("manifest", simulated / "manifest.toml")
-    other.build()
+    other.build("paper")
     pd.testing.assert_frame_equal(
         other.analyze(simulated / "my_dataset.tsv", "mine"), built.sources("mine"), check_exact=True
     )
@@ -148,7 +148,7 @@ def test_results_depend_on_neither_threads_nor_chunks(built, simulated, tmp_path
 def test_loading_and_building_again_change_nothing(warehouse, simulated):
     before = warehouse.path.read_bytes()
     assert set(warehouse.ingest("manifest", simulated / "manifest.toml").status) == {"unchanged"}
-    warehouse.build()
+    warehouse.build("paper")
     assert warehouse.path.read_bytes() == before
 
 
@@ -156,18 +156,18 @@ def test_adding_and_removing_a_dataset_recomputes_only_what_depends_on_it(wareho
     binned, load = [], discretize.load_evidence
     monkeypatch.setattr(discretize, "load_evidence", lambda con, ids, keys: binned.extend(ids) or load(con, ids, keys))
     warehouse.ingest("expression", simulated / "my_dataset.tsv", name="extra")
-    warehouse.build()
+    warehouse.build("paper")
     assert len(binned) == 1
     scratch = Warehouse("scratch.duckdb")
     scratch.ingest("manifest", simulated / "manifest.toml")
     scratch.ingest("expression", simulated / "my_dataset.tsv", name="extra")
-    scratch.build()
+    scratch.build("paper")
     for each in (warehouse, scratch):
         each.analyze(simulated / "my_dataset.tsv", "mine")
     assert results(warehouse) == results(scratch) != results(built)
     binned.clear()
     warehouse.remove("extra")
-    warehouse.build()
+    warehouse.build("paper")
     warehouse.analyze(simulated / "my_dataset.tsv", "mine")
     assert not binned
     assert results(warehouse) == results(built)
@@ -182,7 +182,7 @@ def test_stale_results_are_marked_and_never_mixed_with_new_ones(warehouse, simul
         warehouse.score("generic", [pair])
     with pytest.raises(YetiError, match="stale"):
         warehouse.sql("FROM pair_posteriors(?, ?)", pair)
-    warehouse.build()
+    warehouse.build("paper")
     for ask in (
         lambda: warehouse.score("mine", [pair]),
         lambda: warehouse.explain("mine", *pair),
@@ -193,7 +193,7 @@ def test_stale_results_are_marked_and_never_mixed_with_new_ones(warehouse, simul
     pd.testing.assert_frame_equal(warehouse.neighbors("mine", pair[0]), old)
     assert "stale" in cli("neighbors", "mine", pair[0]).stderr
     warehouse.remove("my_dataset")
-    warehouse.build()
+    warehouse.build("paper")
     assert "stale" not in set(warehouse.status().state)
 
 
@@ -213,7 +213,7 @@ def test_materialize_adds_each_pair_once_and_survives_a_rebuild(warehouse, simul
     wanted = {frozenset(pair) for genes in lists for pair in combinations(genes, 2)}
     covered = set(pd.read_csv(simulated / "interactions.tsv", sep="\t").to_numpy().ravel())
     for regularize in (True, False):
-        warehouse.build(regularize=regularize, generic=False)
+        warehouse.build("paper", regularize=regularize, generic=False)
         stored = warehouse.sql("FROM source_edge WHERE context = 'simulated process 3'")
         assert (
             by_pair(stored).keys() == wanted | by_pair(warehouse.sql("FROM standard WHERE label = 1"), "label").keys()

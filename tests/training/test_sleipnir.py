@@ -32,7 +32,7 @@ def oracle(request, tmp_path_factory):
     else:  # expr5 has gaps, which we impute and Sleipnir skips
         others = [SLEIPNIR / "ppi.dat", SLEIPNIR / "data" / "expr5.dab"]
         warehouse = load(path, ("expression", SLEIPNIR / "pcl" / "expr[12346].pcl"), others, SLEIPNIR / "answers.dat")
-    warehouse.build(regularize=False)
+    warehouse.build("paper", regularize=False)
     return warehouse
 
 
@@ -105,7 +105,7 @@ def test_regularized_posteriors_with_sleipnirs_alphas(tmp_path, monkeypatch):
         [SLEIPNIR / "ppi.dat"],
         SLEIPNIR / "answers.dat",
     )
-    warehouse.build()
+    warehouse.build("paper")
     for context in CONTEXTS:
         assert_network(warehouse, f"source:{context}", SLEIPNIR / "posterior_reg" / f"{context}.dab")
     assert_network(warehouse, "generic", SLEIPNIR / "posterior_reg" / "average.dab")
@@ -126,7 +126,7 @@ def test_mutual_information_and_alphas(tmp_path):
         (tmp_path / "edges.quant").write_text(" ".join(map(str, edges)))
         filled = [(*pair, values.get(frozenset(pair), 0 if name == "ppi" else 99)) for pair in pairs]
         warehouse.ingest("interactions", pd.DataFrame(filled), name=name, quant=tmp_path / "edges.quant")
-    warehouse.build()
+    warehouse.build("paper")
     found = warehouse.sql(
         "SELECT a.name AS gene_a, b.name AS gene_b, bits FROM mutual_information m "
         "JOIN dataset a USING (dataset_id) JOIN dataset b ON b.dataset_id = other_dataset_id"
@@ -147,7 +147,7 @@ def test_qdab_and_dat_give_the_bins_of_the_dab(tmp_path, name):
     warehouse.ingest("interactions", SLEIPNIR / "z" / f"{name}.qdab", name="qdab")
     text = SLEIPNIR / ("ppi.dat" if name == "ppi" else "z/expr6.dat")
     warehouse.ingest("interactions", text, name="dat", quant=SLEIPNIR / "data" / f"{name}.quant")
-    warehouse.build()
+    warehouse.build("paper")
     dab, qdab, dat = (
         by_pair(warehouse.sql("FROM evidence WHERE dataset = ?", [d]), "bin") for d in ("dab", "qdab", "dat")
     )

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from yeti_db.arrays import Array
 
-LEAST_AGREEMENT = 0.3
+LEAST_AGREEMENT = 0.4
 """Levels say what is expressed only if their ranks correlate this well with the usual ones. Log ratios do not."""
 _CONTROLS, _FEWEST_CONTROLS, _BACKGROUND, _MOST_OFF = 0.15, 20, 0.9, 0.45
 
@@ -70,3 +70,10 @@ def expressed_genes(values: Array, scale: str, level: Array, usual: Array, contr
     if not np.ptp(level) or (not agrees and (means < 0).mean() > 0.2 and abs(np.median(means)) < 1):
         return np.ones(len(values), bool)
     return expressed_levels(np.quantile(values, 0.75, axis=1), controls, agrees)
+
+
+def expressed_ranks(level: Array, usual: Array, controls: Array) -> Array:
+    """Call the genes of a dataset of which only the ranks of level are kept, as for those of the compendium."""
+    if agreement(level, usual) < LEAST_AGREEMENT:
+        return np.ones(len(level), bool)
+    return expressed_levels(level, controls, agrees=True)

@@ -108,27 +108,24 @@ class PairEvidence:
 
 
 @compiled
-def _looked_up(sums: Array, row_of: Array, positions: Array, a: int, b: int) -> int:
-    low, high = min(a, b), max(a, b)
-    if positions[low] < 0 or positions[high] < 0:
-        return 0
-    return sums[row_of[positions[high] // WIDTH, low], positions[high] % WIDTH]  # type: ignore[no-any-return]
-
-
-@compiled
 def _stored_pairs(sums: Array, row_of: Array, positions: Array, a: Array, b: Array) -> Array:
-    out = np.empty(len(a), np.int32)
+    out = np.zeros(len(a), np.int32)
     for k in range(len(a)):
-        out[k] = _looked_up(sums, row_of, positions, a[k], b[k])
+        low, high = min(a[k], b[k]), max(a[k], b[k])
+        if min(positions[low], positions[high]) >= 0:
+            out[k] = sums[row_of[positions[high] // WIDTH, low], positions[high] % WIDTH]
     return out
 
 
 @compiled
 def _stored_tile(sums: Array, row_of: Array, positions: Array, rows: Array, start: int, stop: int) -> Array:
-    out = np.empty((len(rows), stop - start), np.int32)
-    for i in range(len(rows)):
-        for j in range(stop - start):
-            out[i, j] = _looked_up(sums, row_of, positions, rows[i], start + j)
+    out = np.zeros((len(rows), stop - start), np.int32)
+    for i, row in enumerate(rows):
+        for column in range(start, stop):
+            low, high = np.uint64(min(row, column)), np.uint64(max(row, column))  # unsigned indices are not checked
+            if min(positions[low], positions[high]) >= 0:
+                block, place = divmod(np.uint64(positions[high]), np.uint64(WIDTH))
+                out[i, np.uint64(column - start)] = sums[np.uint64(row_of[block, low]), place]
     return out
 
 

@@ -41,6 +41,13 @@ def prominence(level: Array, variability: Array, usual_level: Array, usual_varia
     return normal_scores(informative * by_level + _VARIABILITY * _unusual(ranks(variability), usual_variability))
 
 
+def unmeasured_relevance(usual_level: Array) -> Array:
+    """Give each gene its relevance in case a study lacks it: near the middle, or lower if it is usually silent."""
+    scores, known = np.zeros(len(usual_level)), np.isfinite(usual_level)
+    scores[known] = normal_scores(usual_level[known])
+    return np.asarray(scores.clip(-2, 0) - 0.1)
+
+
 def context_activity(membership: Array, relevance: Array) -> Array:
     """Correlate the genes' relevance with each column of their predicted `membership`, as z-scores.
 
@@ -61,7 +68,7 @@ def signal_strength(activity: Array) -> float:
 def context_weights(activity: Array, strength: float, bonus: Array) -> Array:
     """Weigh each context by exp(strength x its activity in SDs over contexts + bonus), with a mean of 1."""
     standardized = (activity - activity.mean()) / max(activity.std(), 1)
-    weights = np.exp(np.clip(strength * standardized + bonus, -_LARGEST, _LARGEST))
+    weights = np.exp(strength * standardized.clip(-_LARGEST, _LARGEST) + bonus)
     return rounded(weights / weights.mean()).clip(2.0**-12).astype(float)
 
 

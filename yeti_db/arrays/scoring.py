@@ -1,6 +1,6 @@
 """What any method's scorer can do, and whole rows of a network from that."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -18,6 +18,19 @@ class PairScorer(Protocol):
 
     def tile(self, rows: Array, columns: slice, floors: tuple[Array, Array] | None = None) -> Array:
         """Return the weights of `rows` against `columns`. One below both its genes' `floors` may be -1."""
+
+
+@runtime_checkable
+class ComparingScorer(Protocol):
+    """A scorer that also knows the generic network of its build."""
+
+    def generic_pairs(self, a: Array, b: Array) -> Array | None:
+        """Return each pair's weight in the generic network, if this network is a tailored one."""
+
+
+def gains(weights: Array, generic_weights: Array) -> Array:
+    """Return by how much tailored weights exceed generic ones, in the precision in which that is stored."""
+    return np.asarray(weights - generic_weights, np.float32)
 
 
 def weight_rows(scorer: PairScorer, rows: Array, genes: int, first: int = 0) -> Array:

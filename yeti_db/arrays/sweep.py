@@ -24,6 +24,12 @@ class Sweep:
     b: Array
     weight: Array
     complete_from: float
+    gain: Array | None = None
+
+    def columns(self) -> dict[str, Array]:
+        """Return the edges as the columns of a table."""
+        found = {"gene_a": self.a, "gene_b": self.b, "weight": self.weight}
+        return found if self.gain is None else found | {"gain": self.gain}
 
 
 def _strongest(found: list[Edges], cut: float, most: int) -> tuple[Edges, float]:

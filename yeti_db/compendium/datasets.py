@@ -112,6 +112,15 @@ def _triangle(genes: _Genes, dataset_id: int, bins: int) -> Evidence:
         return Triangle(bins, position, row_start, np.memmap(file, np.uint8, "r"))
 
 
+def room_on_disk(size: int) -> Array:
+    """Return `size` bytes that are backed by a temporary file, for arrays that would not fit in memory."""
+    with tempfile.TemporaryFile() as file:
+        for part in spans(size, 1 << 24):  # written out, as a full disk under a mapped hole kills the process
+            file.write(bytes(part.stop - part.start))
+        file.flush()
+        return np.asarray(np.memmap(file, np.uint8, "r+"))
+
+
 def _spill(con: Connection, dataset_ids: list[int], genes: int) -> Array | None:
     cells = scalar(
         con,
@@ -120,13 +129,7 @@ def _spill(con: Connection, dataset_ids: list[int], genes: int) -> Array | None:
         genes,
         dataset_ids,
     )
-    if 4 * (cells or 0) <= memory_share(0.4):
-        return None
-    with tempfile.TemporaryFile() as file:
-        for part in spans(4 * cells, 1 << 24):  # written out, as a full disk under a mapped hole kills the process
-            file.write(bytes(part.stop - part.start))
-        file.flush()
-        return np.asarray(np.memmap(file, np.float32, "r+"))
+    return room_on_disk(4 * cells).view(np.float32) if 4 * (cells or 0) > memory_share(0.4) else None
 
 
 def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[Evidence]:

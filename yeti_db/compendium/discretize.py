@@ -36,15 +36,14 @@ def discretize(
     """`commit` is called after each whole table."""
     missing = column(
         con,
-        "SELECT dataset_id FROM dataset ANTI JOIN (FROM state_column WHERE part = $1) USING (dataset_id) "
-        "WHERE dataset_id > 0 OR $1 = 0 ORDER BY name",
+        "SELECT dataset_id FROM dataset ANTI JOIN (FROM state_column WHERE part = $1) USING (dataset_id) ORDER BY name",
         part,
     )
     if not missing:
         return
     pairs = arrow(con, "SELECT gene_a, gene_b, label FROM stored_pair WHERE part = ?", part)
     keys, a, b = renumber(pairs["gene_a"].to_numpy(), pairs["gene_b"].to_numpy())
-    number = max((int(name.rpartition("_")[2]) for name in state_tables(con, part, derived=True)), default=0)
+    number = max((int(name.rpartition("_")[2]) for name in state_tables(con, part)), default=0)
     batches = [missing[some] for some in spans(len(missing), _COLUMNS)]
     chunks = spans(len(a), _ROWS) or [slice(0, 0)]
     jobs = [(batch, rows) for batch in batches for rows in chunks]

@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from yeti_db.arrays import Array
-from yeti_db.arrays.binning import Evidence
 from yeti_db.arrays.kernel import Scorer, listed_weights
-from yeti_db.arrays.own import OwnEvidence
 from yeti_db.arrays.shares import context_shares
 from yeti_db.compendium.datasets import DATASETS_AT_ONCE, load_evidence, renumber
 from yeti_db.compendium.discretize import pair_states
@@ -29,7 +27,24 @@ def load_tables(con: Connection, method: str, context_ids: list[int]) -> tuple[l
     )
     (prior,) = arrays(con, f"SELECT log_odds FROM prior WHERE {chosen} ORDER BY context_id", method, context_ids)
     starts = np.flatnonzero(np.diff(ids, prepend=-1))
-    return ids[starts].tolist(), np.split(values.reshape(-1, len(prior)), starts[1:] // len(prior)), prior
+    return ids[starts].tolist(), np.split(values.reshape(-1, len(context_ids)), starts[1:] // len(context_ids)), prior
+
+
+def _bin_words(storage: str, bins: int, listing: bool) -> list[str]:
+    if storage == "profiles":
+        grades = ["far less", "less", "as usual", "more", "much more", "far more", "far more"]
+        return ["correlated as usual" if word == "as usual" else f"{word} correlated than usual" for word in grades]
+    if storage == "sets":
+        return ["few shared sets or none"] * 3 + ["some shared sets"] * 2 + ["many shared sets"] * 3
+    if listing:
+        return ["not listed", "listed", *(f"listed, support {level} of {bins - 1}" for level in range(2, bins))]
+    return [f"score at level {level + 1} of {bins}" for level in range(bins)]
+
+
+def bins_in_words(con: Connection) -> dict[str, list[str]]:
+    """Say what each state of each dataset means. The datasets are in the order of `load_tables`."""
+    rows = con.execute("SELECT name, storage, bins, default_state = 1 FROM dataset ORDER BY name").fetchall()
+    return {name: ["does not cover the pair", *_bin_words(*shape)] for name, *shape in rows}
 
 
 @dataclass
@@ -54,24 +69,17 @@ class BinnedPairs:
 class LogRatios:
     """One network's tables. Its weight is the mean of its contexts' posteriors, or else their third quartile."""
 
-    def __init__(
-        self, con: Connection, method: str, context_ids: list[int], own: list[OwnEvidence], *, mean: bool
-    ) -> None:
-        self.con, self.mean, self.own = con, mean, sorted(own, key=lambda one: one.name)
+    def __init__(self, con: Connection, method: str, context_ids: list[int], *, mean: bool) -> None:
+        self.con, self.mean = con, mean
         self.dataset_ids, self.tables, self.prior = load_tables(con, method, context_ids)
-        self.tables += [np.tile(one.log_ratios[:, None], len(self.prior)) for one in self.own]
-
-    def _evidence(self, keys: Array) -> list[Evidence]:
-        return [*load_evidence(self.con, self.dataset_ids, keys), *(one.binned(keys) for one in self.own)]
 
     def scorer(self, keys: Array) -> Scorer:
         """Load all datasets for the genes with the ascending `keys`."""
-        return Scorer(self._evidence(keys), self.tables, self.prior, mean=self.mean)
+        return Scorer(load_evidence(self.con, self.dataset_ids, keys), self.tables, self.prior, mean=self.mean)
 
     def weights(self, pairs: BinnedPairs, rows: Array | slice = slice(None)) -> Array:
         """Return the weights of some or all of `pairs`."""
         states = [found[rows] for found in pairs.states(self.dataset_ids)]
-        states += pair_states([one.binned(pairs.keys) for one in self.own], pairs.a[rows], pairs.b[rows])
         return listed_weights(states, self.tables, self.prior, mean=self.mean)
 
     def few_rows(self, rows: Array, keys: Array) -> Array:
@@ -83,28 +91,25 @@ class LogRatios:
         """Return the datasets' names; and for each pair its states, and the log-odds of the prior and each dataset."""
         keys, i, j = renumber(a, b)
         named = dict(self.con.execute("SELECT dataset_id, name FROM dataset").fetchall())
-        states = np.column_stack(pair_states(self._evidence(keys), i, j))
+        states = np.column_stack(pair_states(load_evidence(self.con, self.dataset_ids, keys), i, j))
         stacked, starts, parts = np.concatenate(self.tables), np.cumsum([0, *map(len, self.tables[:-1])]), []
         for state in states:
             terms = np.vstack([self.prior, stacked[starts + state]])
             parts.append(terms @ context_shares(terms.sum(axis=0), mean=self.mean))
-        return [named[d] for d in self.dataset_ids] + [one.name for one in self.own], states, np.array(parts)
+        return [named[d] for d in self.dataset_ids], states, np.array(parts)
 
     def shares(self, a: Array, b: Array) -> list[list[tuple[str, str, float]]]:
         """List for each pair the prior and each dataset that covers it: name, bin in words, and log-odds."""
-        names, states, parts = self._parts(a, b)
+        (names, states, parts), words = self._parts(a, b), bins_in_words(self.con)
         return [
-            [("(prior)", "", prior)]
-            + [(names[d], f"bin {state[d] - 1} of 0 to {len(self.tables[d]) - 2}", rest[d]) for d in state.nonzero()[0]]
+            [("(prior)", "", prior)] + [(names[d], words[names[d]][state[d]], rest[d]) for d in state.nonzero()[0]]
             for state, (prior, *rest) in zip(states, parts, strict=True)
         ]
 
-    def explain(self, a: int, b: int, network_id: int | None) -> pd.DataFrame:
+    def explain(self, a: int, b: int) -> pd.DataFrame:
         """Return the prior, then each dataset by falling effect, with the pair's score and bin in it."""
         names, (states,), (parts,) = self._parts(np.array([a]), np.array([b]))
-        scores = "SELECT dataset, score FROM key_states($1, $2) "
-        scores += "UNION ALL SELECT dataset, score FROM key_own_states($3, $1, $2)"
-        score = dict(self.con.execute(scores, [a, b, network_id]).fetchall())
+        score = dict(self.con.execute("SELECT dataset, score FROM key_states(?, ?)", [a, b]).fetchall())
         rows = pd.DataFrame({"dataset": ["(prior)", *names], "score": np.array([None, *map(score.get, names)], float)})
         rows["bin"] = pd.Series([0, *states], dtype="Int64").replace(0, pd.NA) - 1
         order = np.append(0, 1 + np.argsort(-np.abs(parts[1:]), kind="stable"))

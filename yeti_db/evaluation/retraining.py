@@ -39,7 +39,7 @@ def train_without(con: Connection, genes: Array, methods: list[Method]) -> None:
     with visible_as_table(con, "held", {"gene_key": genes}):
         _hide(con, "stored_pair", keeping=f"part = 0 AND {untouched}")
         _hide(con, "context_gene", "term_gene", keeping="gene_key NOT IN (FROM held)")
-        for table in state_tables(con, 0, derived=True):
+        for table in state_tables(con, 0):
             con.execute(
                 f"CREATE TEMP TABLE {table} AS SELECT * REPLACE (row_number() OVER (ORDER BY pair) - 1 AS pair) "
                 f"FROM {table} WHERE {untouched} ORDER BY pair"
@@ -56,7 +56,7 @@ class Compendia:
     """Builds with datasets added or left out, by a method that fits from counts. They take over the connection."""
 
     def __init__(self, con: Connection, added: list[tuple[ExpressionEntry, Measured]]) -> None:
-        self.con, self.stored = con, column(con, "SELECT dataset_id FROM dataset WHERE dataset_id > 0")
+        self.con, self.stored = con, column(con, "SELECT dataset_id FROM dataset")
         self.added = list(range(first := next_id(con), first + len(added)))
         _hide(con, "dataset", "state_column", "state_count", "mutual_information", keeping="true")
         _hide(con, "profile")

@@ -72,6 +72,7 @@ def _graphml(export: Export, path: Path) -> None:
         "weight": "double",
         "known": "boolean",
         "direction": "string",
+        "gain": "double",
     }
     ids = [quoteattr(name) for name in export.genes.name]
     with xopen(path, "wt", encoding="utf-8") as file:
@@ -86,10 +87,10 @@ def _graphml(export: Export, path: Path) -> None:
             f'<data key="description">{escape(about)}</data></node>\n'
             for name, gene_id, about in zip(ids, export.genes.gene_id, export.genes.description, strict=True)
         )
-        direction = '<data key="direction">{}</data>' * export.network.directed
+        further = "".join(f'<data key="{title}">{{}}</data>' for title in export.edges.columns[4:])
         file.writelines(
             f'<edge source={ids[a]} target={ids[b]}><data key="weight">{weight!r}</data>'
-            f'<data key="known">{"true" if known else "false"}</data>{direction.format(*more)}</edge>\n'
+            f'<data key="known">{"true" if known else "false"}</data>{further.format(*more)}</edge>\n'
             for a, b, weight, known, *more in export.rows()
         )
         file.write("</graph>\n</graphml>\n")
@@ -110,7 +111,7 @@ def _cx2_style(export: Export) -> dict[str, Any]:
 
 
 def _cx2(export: Export, path: Path) -> None:
-    titles, types = list(export.edges.columns[2:]), {"weight": "double", "known": "boolean"}
+    titles, types = list(export.edges.columns[2:]), {"weight": "double", "known": "boolean", "gain": "double"}
     declared = {
         owner: {name: {"d": types.get(name, "string")} for name in names}
         for owner, names in (("networkAttributes", ["name"]), ("nodes", list(export.genes.columns)), ("edges", titles))

@@ -39,6 +39,11 @@ class Tailoring:
         """The IDs of the selected contexts. Context 0, the global classifier, stands in if there are none."""
         return (self.selected + 1).tolist() or [0]
 
+    @property
+    def off_genes(self) -> list[int]:
+        """The keys of the genes that stay out of the network, because the study does not express them."""
+        return []
+
     def with_random_contexts(self, contexts: int, random: np.random.Generator) -> Tailoring:
         """Return the same tailoring with as many contexts drawn at random, which `evaluate` uses as a control."""
         drawn = random.permutation(contexts)[: len(self.context_ids)]
@@ -74,12 +79,18 @@ class Method(ABC):
     """The options of `build` that the method takes, with their default values."""
     tables: ClassVar[tuple[str, ...]] = ()
     """The tables that only this method's build fills. They are emptied before it runs."""
+    prepared_tables: ClassVar[tuple[str, ...]] = ()
+    """The tables that `prepare` fills and keeps up to date, and that `evaluate` therefore leaves as they are."""
     source_columns: ClassVar[tuple[str, ...]] = ("genes",)
     """The columns of `network_source` that `sources` shows after the coefficient."""
     summary_columns: ClassVar[tuple[str, ...]] = ()
     """The figures of an analysis's summary that `sources` repeats in every row."""
     fits_from_counts: ClassVar[bool] = False
     """Whether `fit` needs only the bin counts, so that `evaluate` can afford to repeat it for each dataset."""
+    gives_gain: ClassVar[bool] = False
+    """Whether tailored and generic weights are on one scale, so that their difference is shown as `gain`."""
+    sums_pairs_once: ClassVar[bool] = False
+    """Whether scoring all pairs of a network takes a time that does not depend on the size of the compendium."""
 
     @property
     def suffix(self) -> str:
@@ -97,9 +108,6 @@ class Method(ABC):
         """Check the options that the user gave, all of which are among `defaults`, and complete them."""
         return self.defaults | options
 
-    def add_datasets(self, con: Connection) -> None:  # noqa: B027
-        """Derive further datasets from the loaded ones, before the gold standard's pairs are binned."""
-
     def prepare(self, con: Connection, parameters: Parameters, resume_folder: Path | None) -> None:  # noqa: B027
         """Do work that later builds can reuse. It may be committed although the build then fails."""
 
@@ -107,8 +115,8 @@ class Method(ABC):
     def fit(self, con: Connection, parameters: Parameters) -> None:
         """Learn from the gold standard. `evaluate` also runs this with temporary tables in place of the real ones."""
 
-    def finish(self, con: Connection) -> None:  # noqa: B027
-        """Store what only tailoring needs, and so need not be repeated by `evaluate`."""
+    def finish(self, con: Connection, resume_folder: Path, build_key: str) -> None:  # noqa: B027
+        """Store what only saves time later, and so need not be repeated by `evaluate`."""
 
     def store_pairs(self, con: Connection, part: int) -> None:  # noqa: B027
         """Store source weights for SQL: of the known interactions (part 0), or of a materialized gene list."""
@@ -122,6 +130,10 @@ class Method(ABC):
     @abstractmethod
     def describe(self, summary: dict[str, Any]) -> str:
         """Put the summary of a tailoring into a sentence or two."""
+
+    def off_genes(self, con: Connection, recipe: Recipe) -> list[int]:
+        """List the keys of the genes that have weights in a network, but stay out of its edges."""
+        return []
 
     @abstractmethod
     def scorer(self, con: Connection, recipe: Recipe, keys: Array) -> PairScorer:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from yeti_db.arrays import Array
-    from yeti_db.arrays.own import OwnEvidence
     from yeti_db.arrays.scoring import PairScorer
     from yeti_db.compendium.tables import LogRatios
     from yeti_db.storage.database import Connection
@@ -24,14 +23,10 @@ _FEW_GENES = 10
 class BinnedMethod(Method):
     """A method that scores a pair by the bin that it has in each dataset."""
 
-    def own_evidence(self, con: Connection, recipe: Recipe) -> list[OwnEvidence]:
-        """Return the datasets that one tailored network has beside the compendium's."""
-        return []
-
     def _tables(self, con: Connection, recipe: Recipe) -> LogRatios:
         from yeti_db.compendium.tables import LogRatios
 
-        return LogRatios(con, self.name, recipe.context_ids, self.own_evidence(con, recipe), mean=recipe.generic)
+        return LogRatios(con, self.name, recipe.context_ids, mean=recipe.generic)
 
     def scorer(self, con: Connection, recipe: Recipe, keys: Array) -> PairScorer:
         return self._tables(con, recipe).scorer(keys)
@@ -40,7 +35,7 @@ class BinnedMethod(Method):
         return self._tables(con, recipe).shares(a, b)
 
     def explain(self, con: Connection, recipe: Recipe, a: int, b: int) -> pd.DataFrame:
-        return self._tables(con, recipe).explain(a, b, recipe.network_id)
+        return self._tables(con, recipe).explain(a, b)
 
     def weights_with_all(self, con: Connection, recipe: Recipe, keys: Array, genes: int) -> Callable[..., Array]:
         if genes > _FEW_GENES:

@@ -5,6 +5,7 @@ from yeti_db.methods.base import Method
 from yeti_db.methods.registry import DEFAULT, METHODS, method_named
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import scalar
 
 
 def fresh_build_keys(con: Connection) -> dict[str, str]:
@@ -18,12 +19,12 @@ def fresh_build_key(con: Connection, method: Method) -> str:
     """Return the fingerprint of a method's build, or say which command makes a fresh one."""
     if key := fresh_build_keys(con).get(method.name):
         return key
-    command = "yeti-db build" if method.name == DEFAULT else f"yeti-db build --method {method.name}"
     if not (versions := con.execute("SELECT version FROM build WHERE method = ?", [method.name]).fetchall()):
-        raise YetiError(f"The source networks are not built yet. Run `{command}`.")
+        raise YetiError("The source networks are not built yet. Run `yeti-db build`.")
     changed = "inputs" if versions[0][0] == method.version else f"the method {method.name}"
     raise StaleError(
-        f"The source networks are stale: {changed} changed after the build. Run `{command}`, then `yeti-db refresh`."
+        f"The source networks are stale: {changed} changed after the build. Run "
+        "`yeti-db build`, then `yeti-db refresh`."
     )
 
 
@@ -33,6 +34,8 @@ def chosen_method(con: Connection, name: str | None) -> Method:
     if name is None and fresh and DEFAULT not in fresh:
         name = next(iter(fresh))
         log.info("Using the method %s, as %s has no fresh build.", name, DEFAULT)
+    elif name is None and not fresh:  # so that the user hears that it is stale, and not that nothing was built
+        name = scalar(con, "SELECT method FROM build WHERE method IN ? ORDER BY method != ?", list(METHODS), DEFAULT)
     return method_named(DEFAULT if name is None else name)
 
 

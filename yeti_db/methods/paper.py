@@ -51,15 +51,14 @@ class _LassoTailoring(Tailoring):
         insert(con, "lasso_step", steps, network_id=network_id)
 
 
-def _tailoring(lasso: Selection, known_pairs: int) -> Tailoring:
+def _tailoring(lasso: Selection, figures: dict[str, Any]) -> Tailoring:
     chosen = lasso.selected
     sources = {
         "coefficient": lasso.coefficients[chosen],
         "standardized": (lasso.coefficients * lasso.scales)[chosen],
         "entered_at": [(lasso.columns[: lasso.step] == j).nonzero()[0][-1] + 1 for j in chosen],
     }
-    summary = {
-        "known_pairs": known_pairs,
+    summary = figures | {
         "negative": int((lasso.coefficients < 0).sum()),
         "r_squared": lasso.r_squared,
         "branch": lasso.branch,
@@ -111,8 +110,9 @@ class Paper(BinnedMethod):
         return lambda study: _tailoring(*known.select(study.measured, study.values))
 
     def describe(self, summary: dict[str, Any]) -> str:
+        doubt = " That fit is no better than one to shuffled data, so these processes are no finding."
         return (
             f"{summary['sources']} source networks ({summary['negative']} with a negative coefficient), "
             f"R squared {summary['r_squared']:.4f} on {summary['known_pairs']:,} known interactions. "
             f"Branch of the rule: {summary['branch']}, step {summary['step']} ({_BRANCHES[summary['branch']]})."
-        )
+        ) + ("" if summary.get("better_than_shuffled", True) else doubt)

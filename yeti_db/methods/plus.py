@@ -1,121 +1,122 @@
-"""The method `plus`: tables that are fitted jointly, and the study itself as further evidence."""
+"""The method `plus`: a learned model of gene function, which a study tailors. Its steps are in `learned/`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from yeti_db.errors import InputError
-from yeti_db.methods.base import Parameters, Recipe, Tailoring
-from yeti_db.methods.binned import BinnedMethod
+from yeti_db.methods.base import Method, Parameters, Recipe, Tailoring
 
 if TYPE_CHECKING:
-    from yeti_db.arrays.own import OwnEvidence
+    import pandas as pd
+
+    from yeti_db.arrays import Array
+    from yeti_db.arrays.scoring import PairScorer
     from yeti_db.storage.database import Connection
     from yeti_db.studies.study import Study
 
-_MOST_PROCESSES = 80
-_UNRELATED_PAIRS = 1_000_000
+_FEW_GENES = 64
 
 
-@dataclass
-class _OwnTailoring(Tailoring):
-    """A selection together with the datasets that were made of the study."""
-
-    own: list[OwnEvidence]
-
-    def save(self, con: Connection, network_id: int) -> None:
-        from yeti_db.storage.tables import insert, insert_row, list_column
-
-        for own in self.own:
-            tables = {"edges": own.edges.tolist(), "log_ratios": own.log_ratios.tolist()}
-            insert_row(con, "own_evidence", network_id=network_id, name=own.name, **tables)
-            rows = {"gene_key": own.keys, "profile": list_column(own.profiles)}
-            insert(con, "own_profile", rows, network_id=network_id, name=own.name)
-
-
-class Plus(BinnedMethod):
+class Plus(Method):
     """Our method."""
 
     name = "plus"
     about = "ours"
-    defaults: ClassVar[Parameters] = {"sample": 1_000_000}
-    tables = ("usual_gene", "usual_process")
-    source_columns = ("stability", "genes")
+    version = 2
+    defaults: ClassVar[Parameters] = {"sample": 500_000}
+    tables = (
+        "gene_model",
+        "model_term",
+        "typical_score",
+        "calibration_pair",
+        "generic_calibration",
+        "pair_sum",
+        "source_sum",
+    )
+    prepared_tables = ("description_version", "gene_description", "gene_neighborhood", "usual_gene", "usual_process")
+    source_columns = ("stability", "genes", "weight")
+    gives_gain = True
+    sums_pairs_once = True
 
     def parameters(self, options: Parameters) -> Parameters:
         if options.get("sample") and options["sample"] < 1000:
             raise InputError("Give a sample of at least 1,000 pairs, or 0 for all.")
         return super().parameters(options)
 
-    def add_datasets(self, con: Connection) -> None:
-        from yeti_db.training.joint_fit import add_shared_partners
+    def prepare(self, con: Connection, parameters: Parameters, resume_folder: Path | None) -> None:
+        from yeti_db.methods.learned.descriptions import store_descriptions
 
-        add_shared_partners(con)
+        store_descriptions(con, self.identity, self.prepared_tables)
 
     def fit(self, con: Connection, parameters: Parameters) -> None:
-        from yeti_db.training.joint_fit import fit_jointly
+        from yeti_db.methods.learned.training import fit
 
-        fit_jointly(con, self.name, parameters["sample"])
+        fit(con, self.name, parameters["sample"])
 
-    def finish(self, con: Connection) -> None:
-        from yeti_db.training.joint_fit import measure_usual
+    def finish(self, con: Connection, resume_folder: Path, build_key: str) -> None:
+        from yeti_db.methods.learned.sums import store_sums
 
-        measure_usual(con)
+        store_sums(con, self.name, resume_folder, build_key)
+
+    def store_pairs(self, con: Connection, part: int) -> None:
+        from yeti_db.methods.learned.sums import store_source_sums
+
+        store_source_sums(con, part)
 
     def tailor(self, con: Connection, *, many: bool = False) -> Callable[[Study], Tailoring]:
-        import numpy as np
+        from yeti_db.methods.learned.tailoring import Tailor
 
-        from yeti_db.arrays.activity import HALVES, STABLE, process_scores, standing_out
-        from yeti_db.arrays.own import own_evidence, prominence, reliability
-        from yeti_db.compendium.datasets import context_members
-        from yeti_db.storage.tables import arrays
-
-        contexts = context_members(con)
-        a, b, label = arrays(con, "SELECT gene_a, gene_b, label FROM stored_pair WHERE part = 0")
-        rows = np.append(np.flatnonzero(label), np.flatnonzero(label == 0)[:: len(a) // _UNRELATED_PAIRS + 1])
-        standard = a[rows], b[rows], label[rows] > 0
-        (usual,) = arrays(con, "SELECT score FROM usual_process ORDER BY context_id")
-        level, variability = arrays(
-            con,
-            "SELECT coalesce(level, 0.5) AS a, coalesce(variability, 0.5) AS b FROM gene "
-            "LEFT JOIN usual_gene USING (gene_key) ORDER BY gene_key",
-        )
-
-        def tailor(study: Study) -> Tailoring:
-            data = study.measured
-            scores = process_scores(data, contexts, HALVES)
-            if np.isnan(scores[:, 0]).all():
-                raise InputError("No process has five genes in this dataset. Give the whole expression matrix.")
-            score, stability = standing_out(scores, usual)
-            stable = np.flatnonzero(stability >= STABLE)
-            chosen = np.sort(stable[np.argsort(-score[stable], kind="stable")[:_MOST_PROCESSES]])
-            reliable = reliability(data, *standard)
-            own = own_evidence(data, prominence(data, level[data.keys], variability[data.keys]), reliable)
-            sources = {"coefficient": score[chosen], "standardized": score[chosen], "stability": stability[chosen]}
-            summary = {"reliability": reliable, "scored": int(np.isfinite(score).sum())}
-            return _OwnTailoring(chosen, sources, summary, own)
-
-        return tailor
+        return Tailor(con)
 
     def describe(self, summary: dict[str, Any]) -> str:
         found = f"{summary['sources']} of {summary['scored']} processes stand out"
-        if not summary["sources"]:
-            found = f"Nothing stands out among {summary['scored']} processes, so the network rests on the global table"
-        return f"{found}. Its reliability as evidence is {summary['reliability']:.2f} of 1."
+        said = [found if summary["sources"] else f"Nothing stands out among {summary['scored']} processes"]
+        if not summary["sources"] and summary.get("strength") == 0:
+            said.append("The genes' levels and variability point to none either, so the network is hardly tailored")
+        if summary.get("off"):
+            said.append(f"{summary['off']:,} genes are not expressed, and stay out of the network")
+        said.append(f"The study's co-expression has a reliability of {summary['reliability']:.2f} of 1")
+        if "base_rate" in summary:
+            said.append(f"Weights assume that {summary['base_rate']:.1%} of gene pairs are related")
+        return ". ".join(said) + "."
 
-    def own_evidence(self, con: Connection, recipe: Recipe) -> list[OwnEvidence]:
-        import numpy as np
+    def off_genes(self, con: Connection, recipe: Recipe) -> list[int]:
+        from yeti_db.storage.tables import column
 
-        from yeti_db.arrays.own import OwnEvidence
-        from yeti_db.storage.tables import arrow, matrix
+        if recipe.tailoring:
+            return recipe.tailoring.off_genes
+        return column(
+            con, "SELECT gene_key FROM tailored_gene WHERE network_id = ? AND NOT expressed", recipe.network_id
+        )
 
-        if isinstance(recipe.tailoring, _OwnTailoring):
-            return recipe.tailoring.own
-        found = []
-        listed = "SELECT name, edges, log_ratios FROM own_evidence WHERE network_id = ?"
-        for name, edges, log_ratios in con.execute(listed, [recipe.network_id]).fetchall():
-            query = "SELECT gene_key, profile FROM own_profile WHERE network_id = ? AND name = ?"
-            rows = arrow(con, query, recipe.network_id, name)
-            keys, profiles = rows["gene_key"].to_numpy(), matrix(rows["profile"])
-            found.append(OwnEvidence(name, keys, profiles, np.array(edges), np.array(log_ratios)))
-        return found
+    def scorer(self, con: Connection, recipe: Recipe, keys: Array) -> PairScorer:
+        from yeti_db.methods.learned.weights import load_pair_sums, load_scorer
+
+        return load_scorer(con, recipe, keys, load_pair_sums(con, self.name, keys))
+
+    def weights_with_all(self, con: Connection, recipe: Recipe, keys: Array, genes: int) -> Callable[..., Array]:
+        from yeti_db.arrays.scoring import weight_rows
+        from yeti_db.methods.learned.weights import load_pair_sums, load_scorer
+
+        if genes > _FEW_GENES:
+            return super().weights_with_all(con, recipe, keys, genes)
+        return lambda rows, first=0: weight_rows(
+            load_scorer(con, recipe, keys, load_pair_sums(con, self.name, keys, rows)), rows, len(keys), first
+        )
+
+    def pair_weigher(self, con: Connection, keys: Array, a: Array, b: Array) -> Callable[..., Array]:
+        from yeti_db.methods.learned.weights import pair_weigher
+
+        return pair_weigher(con, self.name, keys, a, b)
+
+    def shares(self, con: Connection, recipe: Recipe, a: Array, b: Array) -> list[list[tuple[str, str, float]]]:
+        from yeti_db.methods.learned.explanation import Explanations
+
+        found = Explanations(con, self.name, recipe, a, b)
+        return [found.shares(pair) for pair in range(len(a))]
+
+    def explain(self, con: Connection, recipe: Recipe, a: int, b: int) -> pd.DataFrame:
+        from yeti_db.methods.learned.explanation import explain
+
+        return explain(con, self.name, recipe, a, b)

@@ -7,7 +7,7 @@ from yeti_db.methods.plus import Plus
 
 METHODS: dict[str, Method] = {method.name: method for method in (Paper(), Plus())}
 """In the order in which they are built. `evaluate` compares the others with the first."""
-DEFAULT = Paper.name
+DEFAULT = Plus.name
 
 
 def method_named(name: str) -> Method:
@@ -19,7 +19,7 @@ def method_named(name: str) -> Method:
 
 def planned_builds(name: str | None, options: Parameters) -> list[tuple[Method, Parameters]]:
     """Return the methods that `build` should train, each with its parameters. Options that are None were not given."""
-    methods = [method_named(name or DEFAULT)]
+    methods = [method_named(name)] if name else list(METHODS.values())
     given = {key: value for key, value in options.items() if value is not None}
     for key in given.keys() - {key for method in methods for key in method.defaults}:
         option = f"--{'no-' if given[key] is False else ''}{key}"

@@ -55,7 +55,7 @@ class Analysis:
         """Load all that scoring every pair needs, and return a function that does it with the warehouse closed."""
         if limits is None:
             return lambda: None
-        keys = network_genes(con)
+        keys = np.setdiff1d(network_genes(con), np.array(self.tailoring.off_genes, int))
         scorer = self.method.scorer(con, Recipe(self.tailoring.context_ids, tailoring=self.tailoring), keys)
         resume = resume_folder, [self.build_key, self.summary["fingerprint"]]
 

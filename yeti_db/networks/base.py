@@ -116,6 +116,14 @@ class OpenNetwork(ABC):
     def _edge_table(self, query: EdgeQuery) -> tuple[str, float | None, int]:
         """Make a temporary table with at least the edges asked for; return its name, complete_from and per_gene."""
 
+    def off_genes(self) -> Array:
+        """Return the keys of the genes that are not among `genes` because the network's study does not express them."""
+        return np.empty(0, np.int32)
+
+    def with_gain(self, edges: pd.DataFrame) -> pd.DataFrame:
+        """Add to gene_a, gene_b and weight the `gain` over the generic network, if this network has such a thing."""
+        return edges
+
     def explain(self, a: int, b: int) -> pd.DataFrame:
         """Return the parts of an edge's log-odds. The column `weight` is the weight up to each row."""
         self.require_fresh()
@@ -150,7 +158,14 @@ class OpenNetwork(ABC):
         """Return those of `keys` that are among the network's genes, once each. The user hears of the others."""
         keys = pd.unique(keys)
         if len(absent := keys[~np.isin(keys, everyone)]):
-            message = f"No dataset covers {', '.join(symbols(self.con)[absent])}, so there are no edges to show."
+            off = np.isin(absent, self.off_genes())
+            causes = {"No dataset covers": absent[~off], f"The study {self.name} does not express": absent[off]}
+            message = " ".join(
+                f"{cause} {', '.join(symbols(self.con)[genes])}, so there are no edges to show."
+                for cause, genes in causes.items()
+                if len(genes)
+            )
+            message += " The network generic has edges for every gene." if off.any() else ""
             if len(absent) == len(keys):
                 raise InputError(message)
             log.warning(message)

@@ -12,6 +12,7 @@ from yeti_db.methods.registry import METHODS
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.ownership import delete_owned
+from yeti_db.storage.states import drop_dataset
 from yeti_db.storage.tables import column, digest, insert_row, now, run, scalar
 from yeti_db.training.counts import count_states
 from yeti_db.training.standard import inputs_key, make_standard
@@ -59,7 +60,7 @@ def _drop_outdated_networks(con: Connection) -> None:
         delete_owned(con, network_id)
 
 
-def _prepare(con: Connection, method: Method, lists: list[int], commit: Callable[[], None]) -> None:
+def _prepare(con: Connection, lists: list[int], commit: Callable[[], None]) -> None:
     """Make what all methods share: the gold standard, its pairs' bins, and their counts."""
     for stale in set(column(con, "SELECT method FROM build")) - fresh_build_keys(con).keys():
         _drop_build(con, stale)
@@ -73,7 +74,8 @@ def _prepare(con: Connection, method: Method, lists: list[int], commit: Callable
         "UNION SELECT gene_key FROM dataset_gene UNION SELECT gene_a FROM stored_pair WHERE part = 0 "
         "UNION SELECT gene_b FROM stored_pair WHERE part = 0 ORDER BY ALL"
     )
-    method.add_datasets(con)
+    for gone in column(con, "SELECT dataset_id FROM state_column ANTI JOIN dataset USING (dataset_id)"):
+        drop_dataset(con, gone)  # a migration cannot name these columns
     for part in [0, *lists]:
         discretize(con, part, commit)
     count_states(con, commit)
@@ -90,12 +92,12 @@ def build(con: Connection, method: Method, parameters: Parameters, resume_folder
         log.info("The build of %s is up to date.", method.name)
         return
     lists, commit = column(con, "SELECT DISTINCT part FROM materialized_gene ORDER BY part"), _committer(con)
-    _prepare(con, method, lists, commit)
+    _prepare(con, lists, commit)
     method.prepare(con, parameters, resume_folder)
     commit()
     _drop_build(con, method.name)
     method.fit(con, parameters)
-    method.finish(con)
+    method.finish(con, resume_folder, build_key)
     for part in [0, *lists]:
         method.store_pairs(con, part)
     record = {"method": method.name, "version": method.version, "build_key": build_key, "parameters": parameters}

@@ -1,7 +1,7 @@
 """Functional networks. What one does not store is computed, never cut short."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from yeti_db.methods.registry import method_named
 from yeti_db.networks.base import UNLIMITED, EdgeQuery, OpenNetwork
 from yeti_db.parallel import spans
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, column, run, scalar, visible_as_table
+from yeti_db.storage.tables import all_contexts, arrays, column, run, scalar, visible_as_table
 
 if TYPE_CHECKING:
     from yeti_db.arrays.scoring import PairScorer
@@ -43,7 +43,23 @@ class FunctionalNetwork(OpenNetwork):
         return method_named(self.method_name)
 
     def genes(self) -> Array:
-        return network_genes(self.con)
+        return np.setdiff1d(network_genes(self.con), self.off_genes())
+
+    def off_genes(self) -> Array:
+        return np.array(self.method.off_genes(self.con, self.recipe), np.int32)
+
+    @property
+    def has_gain(self) -> bool:
+        """Whether the network's edges come with their gain over the generic network."""
+        return self.kind == "yeti" and self.method.gives_gain and not self.stale
+
+    def with_gain(self, edges: pd.DataFrame) -> pd.DataFrame:
+        from yeti_db.arrays.scoring import gains
+
+        if not self.has_gain:
+            return edges
+        generic = replace(self, recipe=Recipe(all_contexts(self.con), generic=True))
+        return edges.assign(gain=gains(edges.weight.to_numpy(), generic.weights(*edges[_ENDS].to_numpy(int).T)))
 
     def scorer(self, keys: Array) -> PairScorer:
         """Load what scores pairs of the genes with the ascending `keys`."""
@@ -108,13 +124,13 @@ class FunctionalNetwork(OpenNetwork):
             strong = stored[stored.weight >= (2 if self.complete_from is None else self.complete_from)]
             if self.holds(min_weight) or top <= self.per_gene or len(strong) == top * len(keys):
                 self.warn_if_stale()
-                return stored
+                return stored if self.has_gain else stored.drop(columns="gain")
         if len(keys) * min(top, len(partners)) > MAX_NEIGHBOR_EDGES:
             raise InputError(
                 f"That could be over {MAX_NEIGHBOR_EDGES:,} edges. Give fewer genes or --top, or use `yeti-db export`."
             )
         with visible_as_table(self.con, "found", self._computed_edges(keys, partners, min_weight, top)) as name:
-            return run(self.con, "mark_known", edges=name).df()
+            return self.with_gain(run(self.con, "mark_known", edges=name).df())
 
     def _around(self, query: EdgeQuery, keys: Array, everyone: Array, *, among: bool) -> pd.DataFrame:
         edges = self._best_edges(keys, everyone, query.min_weight or 0.0, query.per_gene)
@@ -132,7 +148,8 @@ class FunctionalNetwork(OpenNetwork):
         create = "CREATE OR REPLACE TEMP TABLE chosen_edge AS"
         if self.holds(1 if query.unbounded else query.min_weight or 0) or (query.top or UNLIMITED) <= self.per_gene:
             self.warn_if_stale()
-            stored = "SELECT * EXCLUDE network_id FROM network_edge WHERE network_id = ?"
+            unwanted = "network_id" if self.has_gain else "network_id, gain"
+            stored = f"SELECT * EXCLUDE ({unwanted}) FROM network_edge WHERE network_id = ?"
             self.con.execute(f"{create} {stored}", [self.network_id])
             return "chosen_edge", self.complete_from, self.per_gene
         from yeti_db.networks.sweeping import EdgeLimits, sweep_network
@@ -145,7 +162,7 @@ class FunctionalNetwork(OpenNetwork):
             raise InputError(
                 f"That is over {MAX_SWEPT_EDGES:,} edges. Give a least weight of {found.complete_from + 5e-4:.3f}."
             )
-        with visible_as_table(self.con, "swept", {"gene_a": found.a, "gene_b": found.b, "weight": found.weight}):
+        with visible_as_table(self.con, "swept", found.columns()):
             run(self.con, "mark_known", create, edges="swept")
         return "chosen_edge", found.complete_from, limits.per_gene
 
@@ -171,7 +188,8 @@ class FunctionalNetwork(OpenNetwork):
     def _best_linked(self, keys: Array, count: int) -> Array:
         """Return those of `keys` whose ten best edges to the others weigh most."""
         keys = np.intersect1d(keys, self.genes())
-        keys = keys[:: len(keys) // 2000 + 1]
+        if not len(keys := keys[:: len(keys) // 2000 + 1]):
+            return keys
         weights = self.weights_with_all(keys, len(keys))(np.arange(len(keys)))
         return np.asarray(keys[np.argsort(-np.sort(weights)[:, -10:].sum(axis=1), kind="stable")[:count]])
 

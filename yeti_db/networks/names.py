@@ -5,7 +5,7 @@ from typing import Any
 from yeti_db.errors import InputError
 from yeti_db.methods.base import Recipe
 from yeti_db.methods.freshness import chosen_method, fresh_build_key, fresh_build_keys
-from yeti_db.methods.registry import method_named
+from yeti_db.methods.registry import DEFAULT, method_named
 from yeti_db.naming import suggestion
 from yeti_db.networks.functional import FunctionalNetwork
 from yeti_db.storage.database import Connection
@@ -59,7 +59,9 @@ def find_functional(con: Connection, name: str, method_name: str | None = None) 
     """Find a functional network. `method_name` chooses among the builds; an analysis has its own method."""
     if name.lower().partition("@")[0] == "generic" or name.lower().startswith("source:"):
         return _built_network(con, name, method_name)
-    if not (record := stored_record(con, name)):
+    # The catalog adds the method's suffix to a dataset's name, which the user may leave out.
+    suffix = method_named(method_name or DEFAULT).suffix
+    if not (record := stored_record(con, name) or stored_record(con, name + suffix)):
         hint = suggestion(name, ["generic", *column(con, "SELECT name FROM stored_network")])
         raise InputError(f"No network is called {name!r}.{hint} `yeti-db status` lists them.")
     if record["kind"] == "knockdown":

@@ -28,8 +28,8 @@ def score(network: OpenNetwork, source: Source, *, lenient: bool) -> pd.DataFram
         if not lenient:
             raise pairs.error(f"{cause} {count}; --lenient leaves their weights empty.", pairs.lines[row])
         log.warning("%s and have no weight. The first: %s", count, cause)
-    weights = np.full(len(usable), np.nan)
-    if usable.any():
-        weights[usable] = network.weights(a[usable], b[usable])
+    scored = pd.DataFrame({"gene_a": a, "gene_b": b})[usable]
+    scored["weight"] = network.weights(a[usable], b[usable]) if usable.any() else np.nan
+    scored = network.with_gain(scored).reindex(range(len(usable)))
     shown = np.where(keys >= 0, symbols(network.con)[keys], distinct)
-    return pd.DataFrame({"gene_a": shown[codes[0]], "gene_b": shown[codes[1]], "weight": weights})
+    return scored.assign(gene_a=shown[codes[0]], gene_b=shown[codes[1]])

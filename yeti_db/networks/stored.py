@@ -48,8 +48,10 @@ def add_network(
 def save_edges(con: Connection, network_id: int, edges: Sweep, limits: EdgeLimits) -> None:
     """Replace the stored edges of a recorded network."""
     con.execute("DELETE FROM network_edge WHERE network_id = ?", [network_id])
-    with visible_as_table(con, "swept", {"gene_a": edges.a, "gene_b": edges.b, "weight": edges.weight}) as name:
-        run(con, "mark_known", f"INSERT INTO network_edge SELECT {network_id}, * FROM", edges=name)
+    with visible_as_table(con, "swept", edges.columns()) as name:
+        run(
+            con, "mark_known", f"INSERT INTO network_edge BY NAME SELECT {network_id} AS network_id, * FROM", edges=name
+        )
     con.execute(
         "UPDATE stored_network SET complete_from = ?, per_gene = ?, "
         "parameters = json_merge_patch(parameters, to_json(?)), summary = json_merge_patch(summary, to_json(?)) "
@@ -90,7 +92,7 @@ def store_generic(db: Database, method: Method, wanted: bool | None) -> None:
         work = scalar(con, "SELECT count(*) ^ 2 / 2 * (SELECT count(*) FROM context, dataset) FROM network_gene")
     if network.network_id or wanted is False:
         return
-    if wanted or work <= _QUICK_GENERIC:
+    if wanted or method.sums_pairs_once or work <= _QUICK_GENERIC:
         store(db, "generic", method.name, EdgeLimits())
     else:
         log.info("The generic network is computed on demand. `yeti-db store generic@%s` stores it.", method.name)

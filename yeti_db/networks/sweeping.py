@@ -5,7 +5,7 @@ from pathlib import Path
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.checkpoints import Checkpoint
-from yeti_db.arrays.scoring import PairScorer
+from yeti_db.arrays.scoring import ComparingScorer, PairScorer, gains
 from yeti_db.arrays.sweep import Sweep, sweep
 from yeti_db.errors import InputError
 from yeti_db.storage.tables import digest
@@ -30,4 +30,6 @@ def sweep_network(
     """Return the kept edges between gene keys. `resume` is a folder for checkpoints, and the network's fingerprints."""
     checkpoint = Checkpoint(resume[0], digest([resume[1], vars(limits), digest(keys.tolist())])) if resume else None
     found = sweep(scorer, len(keys), limits.min_weight, limits.per_gene, limits.max_edges, checkpoint)
-    return Sweep(keys[found.a], keys[found.b], found.weight, found.complete_from)
+    generic = scorer.generic_pairs(found.a, found.b) if isinstance(scorer, ComparingScorer) else None
+    gain = None if generic is None else gains(found.weight, generic)
+    return Sweep(keys[found.a], keys[found.b], found.weight, found.complete_from, gain)

@@ -2,7 +2,7 @@
 
 from yeti_db import schema
 from yeti_db.storage.database import Connection
-from yeti_db.storage.states import DERIVED, drop_dataset
+from yeti_db.storage.states import drop_dataset
 from yeti_db.storage.tables import column, scalar
 
 
@@ -28,11 +28,8 @@ def empty_tables(con: Connection, owner: str) -> None:
 
 
 def mark_stale(con: Connection) -> None:
-    """Record that the inputs of the builds have changed, and drop the dataset that was derived from them."""
+    """Record that the inputs of the builds have changed."""
     con.execute("UPDATE build SET stale = true")
-    if scalar(con, "SELECT count(*) FROM dataset WHERE dataset_id = ?", DERIVED):
-        drop_dataset(con, DERIVED)
-        delete_owned(con, DERIVED)
 
 
 def unload(con: Connection, owner: int) -> None:

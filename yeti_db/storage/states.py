@@ -6,16 +6,13 @@ New datasets get a new table and a removed one loses its column, so neither rewr
 from yeti_db.storage.database import Connection, literal
 from yeti_db.storage.tables import column
 
-DERIVED = 0
-"""The ID of the dataset that the method `plus` derives from the others."""
 
-
-def state_tables(con: Connection, part: int, *, derived: bool = False) -> dict[str, list[int]]:
+def state_tables(con: Connection, part: int) -> dict[str, list[int]]:
     """The datasets in each table of a part."""
     rows = con.execute(
         "SELECT table_name, list(dataset_id ORDER BY dataset_id) FROM state_column "
-        "WHERE part = ? AND (? OR dataset_id > 0) GROUP BY ALL ORDER BY ALL",
-        [part, derived],
+        "WHERE part = ? AND dataset_id IN (SELECT dataset_id FROM dataset) GROUP BY ALL ORDER BY ALL",
+        [part],
     ).fetchall()
     return dict(rows)
 
@@ -23,8 +20,7 @@ def state_tables(con: Connection, part: int, *, derived: bool = False) -> dict[s
 def refresh_view(con: Connection) -> None:
     """Point `stored_state` at today's columns. A branch per column lets a filter on the dataset skip the rest."""
     columns = con.execute(
-        "SELECT name, dataset_id, table_name, part FROM state_column JOIN dataset USING (dataset_id) "
-        "WHERE dataset_id > 0 ORDER BY ALL"
+        "SELECT name, dataset_id, table_name, part FROM state_column JOIN dataset USING (dataset_id) ORDER BY ALL"
     ).fetchall()
     branches = [
         "SELECT NULL::VARCHAR AS dataset, 0 AS gene_a, 0 AS gene_b, 0::UTINYINT AS state WHERE false",
@@ -52,6 +48,6 @@ def drop_parts(con: Connection, first: int) -> None:
     """Drop the pairs, states and source weights of every part from `first` on."""
     for table in set(column(con, "DELETE FROM state_column WHERE part >= ? RETURNING table_name", first)):
         con.execute(f"DROP TABLE {table}")
-    con.execute("DELETE FROM stored_pair WHERE part >= ?", [first])
-    con.execute("DELETE FROM source_weight WHERE part >= ?", [first])
+    for table in ("stored_pair", "source_weight", "source_sum"):
+        con.execute(f"DELETE FROM {table} WHERE part >= ?", [first])
     refresh_view(con)

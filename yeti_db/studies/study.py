@@ -13,7 +13,7 @@ from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.kinds.expression import Expression, read_expression, store_study
 from yeti_db.ingest.provenance import Provenance, provenance
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrow, column, insert, list_column, matrix, scalar
+from yeti_db.storage.tables import arrays, arrow, column, insert, list_column, matrix, scalar
 from yeti_db.studies.contrast import Contrast
 
 
@@ -32,6 +32,8 @@ class Study:
     measured: Measured
     samples: pd.DataFrame
     scale: str
+    silent: Array = field(default_factory=lambda: np.empty(0, np.int32), kw_only=True)
+    """The keys of the genes that were measured as zero in every sample, and so have no row."""
 
     @property
     def keys(self) -> Array:
@@ -55,6 +57,7 @@ class StudyFile:
         store_study(con, input_id, self.expression.study)
         genes = {"position": np.arange(len(self.study.keys)), "gene_key": self.study.keys}
         insert(con, "study_value", genes | {"log_values": list_column(self.study.values)}, input_id=input_id)
+        insert(con, "study_silent_gene", {"gene_key": self.study.silent}, input_id=input_id)
 
 
 def read_study(entry: ExpressionEntry, genes: GeneIndex) -> StudyFile:
@@ -64,7 +67,7 @@ def read_study(entry: ExpressionEntry, genes: GeneIndex) -> StudyFile:
     data.report.tell(str(entry.name))
     values = np.ascontiguousarray(data.values, float)
     samples = pd.DataFrame([data.study.labels.get(name, {}) for name in data.study.samples], data.study.samples)
-    study = Study(values, measure(data.keys, values), samples, data.report.decisions["scale"])
+    study = Study(values, measure(data.keys, values), samples, data.report.decisions["scale"], silent=data.silent)
     return StudyFile(study, source, data)
 
 
@@ -94,6 +97,6 @@ def stored_study(con: Connection, input_id: int) -> Study | None:
         return None
     rows = arrow(con, "SELECT gene_key, log_values FROM study_value WHERE input_id = ? ORDER BY position", input_id)
     values = matrix(rows["log_values"])
-    return Study(
-        values, measure(rows["gene_key"].to_numpy(), values), sample_table(con, input_id), _scale(con, input_id)
-    )
+    (silent,) = arrays(con, "SELECT gene_key FROM study_silent_gene WHERE input_id = ? ORDER BY ALL", input_id)
+    measured = measure(rows["gene_key"].to_numpy(), values)
+    return Study(values, measured, sample_table(con, input_id), _scale(con, input_id), silent=silent)

@@ -33,7 +33,7 @@ def measure_shared_information(con: Connection, resume_folder: Path | None = Non
     ids, bins, done = arrays(
         con,
         "SELECT dataset_id, bins, dataset_id IN (SELECT dataset_id FROM mutual_information) AS done "
-        "FROM dataset WHERE dataset_id > 0 ORDER BY done DESC, name",
+        "FROM dataset ORDER BY done DESC, name",
     )
     if done.all():
         return

@@ -1,0 +1,173 @@
+"""Why an edge has its weight: a few sentences, and shares that add up to its log-odds."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from yeti_db.arrays import Array
+from yeti_db.arrays.correlation import dot_products
+from yeti_db.arrays.learned import shared_membership
+from yeti_db.arrays.pair_sums import STEPS
+from yeti_db.compendium.datasets import renumber
+from yeti_db.compendium.discretize import pair_states
+from yeti_db.compendium.tables import bins_in_words
+from yeti_db.genes.index import symbols
+from yeti_db.methods.base import Recipe
+from yeti_db.methods.learned.sums import FUNCTION, PARTNERS, SETS, load_pair_evidence
+from yeti_db.methods.learned.weights import COVERAGE, PROCESSES, is_tailored, load_scorer
+from yeti_db.storage.database import Connection
+from yeti_db.storage.tables import column, run, scalar
+
+PRIOR, RELEVANCE, COEXPRESSION = "(prior)", "(relevance to this study)", "(co-expression in this study)"
+_LIKELY = 0.1
+"""A process is named if both genes have at least this predicted membership."""
+
+
+def _graded(value: float, cuts: tuple[float, ...], words: tuple[str, ...]) -> str:
+    return words[int(np.searchsorted(cuts, value))]
+
+
+def _listed(names: list[str], most: int = 4) -> str:
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+class Explanations:
+    """The parts of some pairs' log-odds.
+
+    Each part is a term of the score less what it is for an average pair, times the slope of the calibration
+    between that pair and this one. The prior is the log-odds of the average pair.
+    """
+
+    def __init__(self, con: Connection, method: str, recipe: Recipe, a: Array, b: Array) -> None:
+        keys, self.a, self.b = renumber(a, b)
+        evidence, self.tailored = load_pair_evidence(con, method, keys), is_tailored(recipe)
+        self.scorer = scorer = load_scorer(con, recipe, keys, evidence)
+        self.contexts = column(con, "SELECT name FROM context ORDER BY context_id")
+        self.words = bins_in_words(con)
+        typical = dict(con.execute("SELECT name, score FROM typical_score").fetchall())
+        emphasis, pairs = scorer.emphasis, (self.a, self.b)
+        self.states = dict(zip(self.words, pair_states(evidence.datasets, *pairs), strict=True))
+        self.measures = {likeness.name: likeness.cosines(*pairs) for likeness in evidence.likenesses}
+        self.measures[PROCESSES] = shared_membership(scorer.membership, emphasis.context_weights, *pairs)
+
+        parts = {
+            name: table[states] / STEPS - typical[name] * (states > 0)
+            for (name, states), table in zip(self.states.items(), evidence.tables, strict=True)
+        }
+        terms = {one.name: one.steps(self.measures[one.name]) / STEPS for one in evidence.likenesses}
+        terms[PROCESSES] = scorer.coefficient * np.log(self.measures[PROCESSES])
+        terms[COVERAGE] = np.sum([typical[name] * (states > 0) for name, states in self.states.items()], axis=0)
+        parts |= {name: values - typical[name] for name, values in terms.items()}
+        if self.tailored:
+            self.measures[RELEVANCE] = parts[RELEVANCE] = emphasis.gene_terms[self.a] + emphasis.gene_terms[self.b]
+            self.measures[COEXPRESSION] = dot_products(emphasis.profiles, *pairs)
+            parts[COEXPRESSION] = emphasis.coexpression * self.measures[COEXPRESSION]
+        self.prior = float(emphasis.calibration.log_odds(np.array([sum(typical[name] for name in terms)]))[0])
+        self.log_odds = emphasis.calibration.log_odds(scorer.scores(*pairs, evidence.pairs(*pairs), emphasis))
+        total = np.sum(list(parts.values()), axis=0)
+        slope = np.divide(self.log_odds - self.prior, total, np.ones(len(total)), where=np.abs(total) > 1e-9)
+        self.parts = {name: slope * values + 0.0 for name, values in parts.items()}
+
+    def processes(self, pair: int) -> list[tuple[str, float, float]]:
+        """List the processes that both genes are likely in, by falling effect, with each gene's membership."""
+        one, other = self.scorer.membership[[self.a[pair], self.b[pair]]]
+        effect = self.scorer.emphasis.context_weights * one * other * (np.minimum(one, other) >= _LIKELY)
+        order = np.argsort(-effect, kind="stable")[: np.count_nonzero(effect)]
+        return [(self.contexts[c], min(one[c], 1), min(other[c], 1)) for c in order]
+
+    def detail(self, name: str, pair: int) -> str:
+        """Say in a few words what one dataset or term shows for a pair."""
+        if name in self.states:
+            return self.words[name][int(self.states[name][pair])]
+        if name == COVERAGE:
+            return "which datasets have both genes"
+        if name == PROCESSES:
+            return next((process for process, _, _ in self.processes(pair)), "none is likely")
+        value = self.measures[name][pair]
+        if name == COEXPRESSION:
+            both = self.scorer.emphasis.profiles[[self.a[pair], self.b[pair]]].any(axis=1).all()
+            return f"r = {value:.2f}" if both else "a gene is off or was not measured"
+        cuts, words = {
+            PARTNERS: ((0, 0.02, 0.1), ("no overlap", "a slight overlap", "a clear overlap", "a large overlap")),
+            SETS: ((0, 0.2), ("no small set has both", "some small sets have both", "much the same small sets")),
+            FUNCTION: ((0.25, 0.5, 0.75), ("unlike", "somewhat alike", "alike", "very alike")),
+            RELEVANCE: ((-1, 1), ("low", "ordinary", "high")),
+        }[name]
+        return _graded(value, cuts, words)
+
+    def shares(self, pair: int) -> list[tuple[str, str, float]]:
+        """List the prior and each part that applies to a pair: its name, its detail and its log-odds."""
+        names = [name for name in self.parts if name not in self.states or self.states[name][pair]]
+        return [(PRIOR, "an average pair", self.prior)] + [
+            (name, self.detail(name, pair), self.parts[name][pair]) for name in names
+        ]
+
+
+def _evidence_sentences(con: Connection, rows: pd.DataFrame, a: int, b: int) -> list[str]:
+    """Put the interactions and the compendium's co-expression into words."""
+    kinds = dict(con.execute("SELECT name, kind FROM input JOIN dataset USING (name)").fetchall())
+    said, kind = [], rows.dataset.map(kinds)
+    if listing := rows.dataset[(kind == "interactions") & (rows.bin.fillna(0) > 0)].tolist():
+        said.append(f"Interaction: listed in {_listed(listing, 8)}.")
+    if partners := [row[0] for row in run(con, "common_partners", a=a, b=b).fetchall()]:
+        said.append(f"Shared interaction partners: {_listed(partners)}.")
+    measured = rows[(kind == "expression") & rows.bin.notna()].sort_values(["bin", "score"], ascending=False)
+    if len(high := measured[measured.bin >= 4]):
+        best = f"most of all in {high.dataset.iloc[0]} (r = {high.score.iloc[0]:.2f})"
+        said.append(f"In the compendium: clearly co-expressed in {len(high)} of {len(measured)} datasets, {best}.")
+    return said
+
+
+def _sentences(con: Connection, found: Explanations, rows: pd.DataFrame, recipe: Recipe, a: int, b: int) -> list[str]:
+    names, weight = symbols(con)[[a, b]], expit(found.log_odds[0])
+    generic = found.scorer.generic_pairs(found.a, found.b)
+    beside = "" if generic is None else f", against {generic[0]:.2f} in the generic network"
+    base_rate = scalar(con, "SELECT base_rate FROM generic_calibration")
+    said = [f"{names[0]} and {names[1]}: weight {weight:.2f}{beside}, if {base_rate:.1%} of all pairs are related."]
+    annotated = column(
+        con,
+        "SELECT name FROM context JOIN context_gene USING (context_id) WHERE gene_key IN (?, ?) "
+        "GROUP BY name HAVING count(*) = 2",
+        a,
+        b,
+    )
+    for process, one, other in found.processes(0)[:2]:
+        known = "; both are annotated to it" if process in annotated else ""
+        said.append(f"Shared process: {process} (predicted {one:.0%} and {other:.0%}{known}).")
+    if not found.processes(0):
+        said.append("No process is predicted for both genes.")
+    said += _evidence_sentences(con, rows, a, b)
+    if found.tailored:
+        query = "SELECT expressed FROM tailored_gene WHERE network_id = ? AND gene_key = ?"
+        states = [scalar(con, query, recipe.network_id, key) for key in (a, b)]
+        lacking = [
+            f"{name} {'was not measured' if state is None else 'is not expressed'}"
+            for name, state in zip(names, states, strict=True)
+            if not state
+        ]
+        own = f"their expression correlates at {found.detail(COEXPRESSION, 0)}"
+        relevance = f"their relevance is {found.detail(RELEVANCE, 0)}"
+        said.append(f"In this study: {_listed(lacking or [own, relevance])}.")
+    return said
+
+
+def explain(con: Connection, method: str, recipe: Recipe, a: int, b: int) -> pd.DataFrame:
+    """Return the prior, then each part by falling effect. `attrs["summary"]` holds the sentences."""
+    found = Explanations(con, method, recipe, np.array([a]), np.array([b]))
+    scores = dict(con.execute("SELECT dataset, score FROM key_states(?, ?)", [a, b]).fetchall())
+    scores |= {name: values[0] for name, values in found.measures.items()}
+    names = sorted(found.parts, key=lambda name: -abs(found.parts[name][0]))
+    bins = {name: int(states[0]) - 1 for name, states in found.states.items() if states[0]}
+    rows = pd.DataFrame(
+        {
+            "dataset": [PRIOR, *names],
+            "score": np.array([None, *map(scores.get, names)], float),
+            "bin": pd.array([None, *map(bins.get, names)], dtype="Int64"),
+            "detail": ["an average pair", *(found.detail(name, 0) for name in names)],
+            "log_odds": [found.prior, *(found.parts[name][0] for name in names)],
+        }
+    )
+    rows.attrs["summary"] = _sentences(con, found, rows, recipe, a, b)
+    return rows
