@@ -12,7 +12,7 @@ from yeti_db.cli.networks import Among, Around, GeneFile, GeneNames, MinWeight, 
 
 app = group("Networks in Neo4j: the server of `graph up`, or the one in NEO4J_URI, NEO4J_USERNAME and NEO4J_PASSWORD.")
 
-Least = Annotated[float, Option(help="Use edges of at least this weight.")]
+Least = Annotated[float | None, Option(help="Use edges from this weight up; by default no lower than all were pushed.")]
 Rows = Annotated[int, Option(help="How many to print.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="Else Neo4j's usual one, or any if that is taken.")]
 
@@ -70,7 +70,7 @@ def neighbors(
 
 
 @command(app, "graph path flu BIRC3 IFIT1")
-def path(warehouse: Warehouse, network: NetworkName, source: str, target: str, min_weight: Least = 0) -> Any:
+def path(warehouse: Warehouse, network: NetworkName, source: str, target: str, min_weight: Least = None) -> Any:
     """Print the path of up to four edges with the highest product of weights, else the shortest."""
     return warehouse.graph.path(network, source, target, min_weight)
 
@@ -80,7 +80,7 @@ def changes(
     warehouse: Warehouse,
     network: NetworkName,
     other: Annotated[str, Argument(help="The network that gained and lost.")],
-    min_weight: Least = 0.3,
+    min_weight: Least = None,
     top: Annotated[int | None, Option(help="Only this many of the largest changes.")] = None,
 ) -> Any:
     """Print the edges gained and lost between two networks."""
@@ -90,7 +90,7 @@ def changes(
 
 
 @command(app, "graph hubs flu --min-weight 0.3")
-def hubs(warehouse: Warehouse, network: NetworkName, min_weight: Least = 0, top: Rows = 20) -> Any:
+def hubs(warehouse: Warehouse, network: NetworkName, min_weight: Least = None, top: Rows = 20) -> Any:
     """Print the genes with the most weight on their edges."""
     return warehouse.graph.hubs(network, min_weight, top)
 
@@ -102,8 +102,8 @@ def regulators(
     knockdowns: Annotated[str, Option(help="A pushed knockdown network.")],
     genes: GeneNames = None,
     gene_file: GeneFile = None,
-    min_weight: Least = 0.3,
-    min_posterior: Least = 0.5,
+    min_weight: Least = None,
+    min_posterior: Least = None,
     top: Rows = 20,
 ) -> Any:
     """Print who regulates some genes and their neighbors."""

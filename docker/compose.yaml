@@ -16,6 +16,7 @@ services:
       NEO4J_server_fleet__discovery_enabled: "false"
       NEO4J_dbms_fleet__manager_enabled: "false"
       NEO4J_server_http_x__forward_enabled: "false"
+      NEO4J_browser_post__connect__cmd: "config autoComplete: false"
       NEO4J_dbms_security_http__static__content__security__policy__header: >-
         default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; object-src 'none';
         frame-ancestors 'none'; connect-src 'self' ws: wss: http://127.0.0.1:*

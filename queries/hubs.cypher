@@ -1,5 +1,7 @@
 // The $top genes by the summed weight of their edges from $min_weight up; of a knockdown network, outgoing ones.
-MATCH (:YetiNetwork {name: $network, complete: true})
+// There is no answer unless all those edges were pushed.
+MATCH (n:YetiNetwork {name: $network, complete: true})
+WHERE n.around IS NULL AND n.complete_from <= $min_weight
 CALL () {
   MATCH (g:YetiGene)-[r:FUNCTIONAL {network: $network}]-(:YetiGene) RETURN g, r.weight AS weight
   UNION ALL

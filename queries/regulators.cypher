@@ -1,8 +1,11 @@
 // The genes that, in knockdown network $knockdowns, regulate $genes or their neighbors in $network.
-MATCH (:YetiNetwork {name: $network, complete: true}), (:YetiNetwork {name: $knockdowns, complete: true})
+// There is no answer unless all the edges that it depends on were pushed.
+MATCH (n:YetiNetwork {name: $network, complete: true}), (k:YetiNetwork {name: $knockdowns, complete: true})
 MATCH (g:YetiGene) WHERE g.symbol IN $genes
 MATCH (g)(()-[e:FUNCTIONAL]-() WHERE [e.network] = [$network] AND e.weight >= $min_weight){0,1}(target:YetiGene)
-WITH DISTINCT target
+WITH n, k, collect(DISTINCT g) AS asked, collect(DISTINCT target) AS near
+WHERE all(g IN asked WHERE ALL_PUSHED(n, g, $min_weight)) AND all(g IN near WHERE ALL_PUSHED(k, g, $min_posterior))
+UNWIND near AS target
 MATCH (regulator:YetiGene)-[r:REGULATES]->(target) WHERE [r.network] = [$knockdowns] AND r.posterior >= $min_posterior
 WITH regulator, r, target ORDER BY r.posterior DESC, target.symbol
 WITH regulator, collect(target) AS targets, collect(r) AS edges, sum(r.posterior) AS expected

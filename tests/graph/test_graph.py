@@ -11,9 +11,11 @@ from support import by_pair, cli, rows, stopped_at_random
 
 from yeti_db import InputError, Warehouse, YetiError
 from yeti_db.graph import push
-from yeti_db.graph.guide import EXAMPLE, TITLES, guide_files
+from yeti_db.graph.cypher import named_query
+from yeti_db.graph.guide import SLIDES, guide_files
 
 GENES = ["SIM00008", "SIM00001", "SIM00013", "SIM00042"]
+SHOWCASE = ["BIRC2", "BIRC3", "XIAP", "RIPK1", "RIPK3"]
 
 
 def stored(warehouse, network):
@@ -112,13 +114,13 @@ def test_awkward_names_survive(graph, simulated):
 def test_named_queries_agree_with_networkx_and_pandas(warehouse, graph):
     for name in ("mine", "generic", "kd"):
         graph.push(name)
-    edges = stored(warehouse, "mine")
+    edges = stored(warehouse, "mine").query("weight >= 0.1")  # from where the push is complete
     network = nx.from_pandas_edgelist(edges, "gene_a", "gene_b", "weight")
     weights = nx.to_pandas_adjacency(network)
     reach = weights["SIM00001"]
     for _ in range(3):
         reach = np.maximum(reach, weights.mul(reach, axis=0).max())
-    for target in ("SIM00030", "SIM00400"):
+    for target in reach.drop("SIM00001").loc[lambda product: product > 0].sort_values().index[[0, -5]]:
         steps = graph.path("mine", "SIM00001", target)
         assert nx.is_path(network, ["SIM00001", *steps.gene_b])
         assert [steps.gene_b.iloc[-1], steps.weight.prod()] == [target, pytest.approx(reach[target])]
@@ -139,9 +141,51 @@ def test_named_queries_agree_with_networkx_and_pandas(warehouse, graph):
     assert len(graph.path("kd", edge.regulator, edge.target)) == 1
     assert len(graph.path("kd", edge.target, edge.regulator)) == 0
 
-    example = EXAMPLE | {"network": "mine", "genes": GENES, "min_weight": 0.1, "source": GENES[0], "target": GENES[2]}
-    for name in TITLES:
-        assert len(graph.cypher(guide_files()[f"{name}.cypher"], example).picture)
+    example = graph.cypher(named_query("examples", picture=False)).to_dict("records")[0]
+    assert (example["network"], example["other"], example["knockdowns"]) == ("mine", "generic", "kd")
+    for name in SLIDES:
+        chosen = example | ({"genes": GENES} if name == "regulators" else {})
+        assert set(graph.cypher(guide_files()[f"{name}.cypher"], chosen).note) == {""}, name
+    for wrong, reason in (({"other": None}, "second pushed network"), ({"network": "flu"}, "not in Neo4j")):
+        assert reason in graph.cypher(guide_files()["changes.cypher"], example | wrong).note.item()
+
+
+@pytest.mark.parametrize(
+    "bounds", [{"top": 5}, {"min_weight": 0.3}, {"genes": GENES, "top": 4}, {"min_weight": 0.15, "top": 3}]
+)
+def test_after_a_partial_push_no_query_lists_a_wrong_result(warehouse, graph, bounds, caplog):
+    graph.push("generic", 0.1)
+    graph.push("kd")
+    graph.push("mine", **bounds)
+    before, after = (set(by_pair(warehouse.network(name).edges(min_weight=0.2))) for name in ("generic", "mine"))
+    exact = dict.fromkeys(after - before, "gained") | dict.fromkeys(before - after, "lost")
+    found = by_pair(graph.changes("generic", "mine", 0.2), "change")
+    assert found.items() <= exact.items()
+    assert found or "genes" in bounds
+    undecided = before - set(held(graph, "mine")) - set(found)
+    assert f"{len(undecided):,} edges are left out" in caplog.text
+
+    genes = [*GENES[:2], *graph.neighbors("mine", GENES, 0).gene_b[-2:]]
+    for least, top in ((None, 3), (None, 12), (0.2, None), (0.6, None)):
+        caplog.clear()
+        found, exact = (
+            by_pair(graph.neighbors("mine", genes, least, top)),
+            by_pair(warehouse.neighbors("mine", genes, least, top)),
+        )
+        assert found.items() <= exact.items()
+        assert found == exact or "may be missing" in caplog.text
+
+    caplog.clear()
+    assert graph.hubs("mine", 0.1).empty
+    assert graph.path("mine", genes[0], "SIM00400", 0.01).empty
+    assert graph.regulators("mine", genes, "kd", 0.05).empty
+    assert caplog.text.count("cannot be decided") == 3
+    members = (
+        "SELECT symbol FROM context JOIN context_gene USING (context_id) JOIN gene USING (gene_key) WHERE name = ?"
+    )
+    process = graph.processes("mine").process[0]
+    inside = warehouse.sql(members, [process]).symbol.tolist()
+    assert graph.processes("mine", inside).genes[0] == inside
 
 
 @pytest.mark.parametrize(
@@ -193,8 +237,8 @@ def test_no_server_and_no_java_are_one_line_each(monkeypatch):
 @pytest.mark.real
 def test_the_flu_showcase(human, graph):
     human.graph.push("flu", 0.3)
-    found = human.graph.neighbors("flu", EXAMPLE["genes"], 0.3)
-    pd.testing.assert_frame_equal(found, human.neighbors("flu", EXAMPLE["genes"], 0.3))
+    found = human.graph.neighbors("flu", SHOWCASE, 0.3)
+    pd.testing.assert_frame_equal(found, human.neighbors("flu", SHOWCASE, 0.3))
 
 
 def test_a_killed_push_is_whole_or_marked_and_a_rerun_completes_it(warehouse, graph):

@@ -126,28 +126,32 @@ def test_maven_refuses_to_run_below_the_release_that_the_project_asks_for(local,
 
 
 def test_browser_opens_the_guide_and_draws_a_neighborhood(address, warehouse):
-    warehouse.graph.push("mine")
+    for name in ("mine", "generic"):
+        warehouse.graph.push(name)
     with browser_page(address.browser.removesuffix("browser/")) as page:
         page.goto(address.browser)
         page.get_by_test_id("username").fill(address.user)
         page.get_by_test_id("password").fill(Path(address.password_file).read_text())
         page.get_by_test_id("connect").click()
-        page.get_by_text("First put your own network").wait_for()
-        editor = page.locator("#monaco-main-editor textarea")
-        editor.fill(":params {network: 'mine', genes: ['SIM00001'], min_weight: 0, top: 4, among: false}")
+        page.locator("pre.runnable", has_text=":param [").click()
+        page.locator("#monaco-main-editor", has_text="YetiNetwork").wait_for()
         page.get_by_test_id("editor-Run").click()
-        page.get_by_text("SIM00001").first.wait_for()
+        page.get_by_text("min_posterior").nth(2).wait_for()
         page.get_by_test_id("nextSlide").first.click()
         page.locator("pre.runnable", has_text="strongest edges").click()
         page.locator("#monaco-main-editor", has_text="YetiGene").wait_for()
         page.get_by_test_id("editor-Run").click()
         page.locator("g.node").first.wait_for()
+        page.wait_for_timeout(1500)  # Browser would fetch other networks' edges after its first drawing
         drawn = page.locator("g.node").all_text_contents()
+        colours = [edge.get_attribute("fill").lower() for edge in page.locator("g.relationship path.b-outline").all()]
     assert not [fault for fault in page.faults if fault.startswith("http") and "//127.0.0.1:" not in fault]
-    assert sorted(name.strip() for name in drawn) == sorted(
-        ["SIM00001", *warehouse.neighbors("mine", "SIM00001", top=4).gene_b]
-    )
-    warehouse.graph.drop("mine")
+    genes = warehouse.graph.cypher("MATCH (n:Network {name: 'mine'}) RETURN n.examples").iloc[0, 0]
+    expected = warehouse.neighbors("mine", genes, 0.1, 6)
+    assert {name.strip() for name in drawn} == {*expected.gene_a, *expected.gene_b}
+    assert (len(colours), colours.count("#e0a400")) == (len(expected), expected.known.sum())
+    for name in ("mine", "generic"):
+        warehouse.graph.drop(name)
 
 
 def test_compose_runs_the_same_release_on_loopback_with_a_password_and_no_reporting(compose_service):

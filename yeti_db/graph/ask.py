@@ -1,6 +1,5 @@
 """Named and ad hoc Cypher, as frames."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,8 @@ import neo4j
 import pandas as pd
 from neo4j import graph
 
-from yeti_db import queries
+from yeti_db.graph.cypher import named_query
+from yeti_db.networks.base import UNLIMITED
 from yeti_db.progress import log
 
 _LISTED = ("name", "kind", "method", "complete", "genes", "edges", "complete_from", "around", "pushed_at")
@@ -25,7 +25,7 @@ def _plain(value: Any) -> Any:
 
 
 def cypher(session: neo4j.Session, query: str, parameters: dict[str, Any]) -> pd.DataFrame:
-    """Nodes and relationships come as their properties."""
+    """Run a query and return its rows. Nodes and relationships come as their properties."""
     result = session.run(query, parameters)
     frame = pd.DataFrame(list(map(tuple, result)), columns=list(result.keys()))
     for name in frame.columns[frame.dtypes == "object"]:
@@ -34,24 +34,51 @@ def cypher(session: neo4j.Session, query: str, parameters: dict[str, Any]) -> pd
 
 
 def named(session: neo4j.Session, name: str, **parameters: Any) -> pd.DataFrame:
-    """Without the last column, `picture`, which is there for Browser to draw."""
-    return cypher(session, re.sub(r",\n[^\n]* AS picture\s*$", "", queries.read(f"{name}.cypher")), parameters)
+    """Run one of the named queries."""
+    return cypher(session, named_query(name, picture=False), parameters)
 
 
 def networks(session: neo4j.Session) -> pd.DataFrame:
+    """List the pushed networks."""
     return cypher(
         session, f"MATCH (n:YetiNetwork) RETURN {', '.join(f'n.{c} AS {c}' for c in _LISTED)} ORDER BY name", {}
     )
 
 
-def warn_if_cut(network: dict[str, Any], min_weight: float, top: int | None = None, genes: Sequence[str] = ()) -> None:
-    """Say so if the answer may lack edges that the warehouse has."""
-    around, complete_from = network.get("around"), network.get("complete_from")
-    enough_best = top is not None and top <= network["per_gene"] and min_weight >= network["floor"]
-    if around and not (genes and set(genes) <= set(around)):
-        log.warning("Neo4j holds only the edges of %s around %s.", network["name"], ", ".join(around[:8]))
-    elif not enough_best and (complete_from is None or min_weight < complete_from):
-        held = (
-            "the best edges of each gene" if complete_from is None else f"every edge only from {complete_from:.4g} up"
-        )
-        log.warning("Of %s, Neo4j holds %s, so some may be missing. Push it with wider bounds.", network["name"], held)
+def holds_all(network: dict[str, Any], min_weight: float) -> bool:
+    """Tell whether a pushed network has every one of its edges from `min_weight` up."""
+    return not network.get("around") and network.get("complete_from", 2) <= min_weight
+
+
+def least_weight(given: float | None, usual: float, *networks: dict[str, Any]) -> float:
+    """Return the weight that the user gave, else `usual`, raised to where these pushes hold every edge."""
+    if given is not None:
+        return given
+    least = float(max(usual, *(network.get("complete_from", 0) for network in networks)))
+    if least > usual:
+        log.info("Using the edges from %.4g up, as weaker ones were not all pushed.", least)
+    return least
+
+
+def incomplete_genes(
+    session: neo4j.Session, network: dict[str, Any], genes: Sequence[str], min_weight: float, top: int = UNLIMITED
+) -> list[str]:
+    """List the genes whose `top` edges from `min_weight` up may not all have been pushed."""
+    if holds_all(network, min_weight):
+        return []
+    choice = {"network": network["name"], "genes": list(genes), "min_weight": min_weight, "top": top}
+    return named(session, "incomplete", **choice).symbol.tolist()
+
+
+def warn_of_partial_push(network: dict[str, Any], consequence: str) -> None:
+    """Say what was pushed of a network, and what therefore could not be decided."""
+    if around := network.get("around"):
+        held = f"the edges around {', '.join(around[:8])}"
+    elif "complete_from" in network:
+        held = f"every edge from {network['complete_from']:.4g} up"
+    else:
+        held = f"each gene's best {network['per_gene']} edges"
+    log.warning(
+        "Of %s, Neo4j holds only %s, so %s. Push it with a lower --min-weight, and without --top or genes.",
+        *(network["name"], held, consequence),
+    )

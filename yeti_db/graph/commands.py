@@ -1,4 +1,4 @@
-"""`Warehouse.graph`"""
+"""The commands of `Warehouse.graph`, which put networks in Neo4j and query them there."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -30,7 +30,7 @@ def _server(*, write: bool = False) -> Iterator[neo4j.Session]:
 
 @dataclass(frozen=True)
 class Graph:
-    """The server is the one in `NEO4J_URI`, else that of `up`. Queries work without the warehouse file."""
+    """Networks in the Neo4j server of `NEO4J_URI`, else in that of `up`. Queries work without the warehouse file."""
 
     _session: Session
 
@@ -80,7 +80,7 @@ class Graph:
         log.info("%s is no longer in Neo4j.", network)
 
     def _network(self, session: neo4j.Session, network: str, *, whole: bool = True) -> dict[str, Any]:
-        """Its properties in Neo4j. The warehouse knows other spellings, such as a source network's ID."""
+        """Return a network's properties in Neo4j. The warehouse knows other spellings, such as a source network's ID."""
         from yeti_db.naming import suggestion
 
         known = {node["name"]: dict(node) for node in session.run("MATCH (n:YetiNetwork) RETURN n").value()}
@@ -95,7 +95,7 @@ class Graph:
         return known[network]
 
     def _symbols(self, session: neo4j.Session, genes: Genes) -> list[str]:
-        """Names that are not symbols in Neo4j are looked up in the warehouse, or else by ID and without case."""
+        """Return the genes' symbols in Neo4j. Other names are looked up in the warehouse, else by ID in any case."""
         names = list(dict.fromkeys(gene_names(genes)))
         found = {s: s for s in session.run("MATCH (g:YetiGene) WHERE g.symbol IN $n RETURN g.symbol", n=names).value()}
         others = [name for name in names if name not in found]
@@ -128,8 +128,8 @@ class Graph:
         *,
         among: bool = False,
     ) -> pd.DataFrame:
-        """As `Warehouse.neighbors`, from what was pushed."""
-        from yeti_db.graph.ask import warn_if_cut
+        """Return the edges at some genes as `Warehouse.neighbors` does, as far as the pushed edges decide them."""
+        from yeti_db.graph import ask
         from yeti_db.networks.base import EdgeQuery
 
         top = EdgeQuery(min_weight, top).per_gene
@@ -138,65 +138,129 @@ class Graph:
             edges = self._ask(
                 session, "neighbors", network=found["name"], genes=names, min_weight=min_weight, top=top, among=among
             )
-        warn_if_cut(found, min_weight or 0, None if among else top, names)
+            unsure = set(ask.incomplete_genes(session, found, names, min_weight or 0, top))
+            if among and len(edges):
+                least = edges.weight.min() if min_weight is None else min_weight
+                # An edge between two genes is there if either of them has all its edges.
+                lacking = ask.incomplete_genes(session, found, sorted({*edges.gene_a, *edges.gene_b}), float(least))
+                unsure |= set(lacking if len(lacking) > 1 else [])
+        if unsure:
+            ask.warn_of_partial_push(found, f"edges of {len(unsure):,} genes may be missing")
         return edges if found["kind"] == "knockdown" else edges.drop(columns="direction")
 
-    def path(self, network: str, source: str, target: str, min_weight: float = 0) -> pd.DataFrame:
-        """The path of up to four pushed edges with the highest product of weights, else the shortest."""
+    def path(self, network: str, source: str, target: str, min_weight: float | None = None) -> pd.DataFrame:
+        """Return the path of up to four edges with the highest product of weights, else the shortest.
+
+        Args:
+            network: A pushed network.
+            source: The gene at which the path starts.
+            target: The gene at which it ends.
+            min_weight: Use the edges from this weight up; else from where the push holds them all.
+        """
+        from yeti_db.graph import ask
+
         with _server() as session:
-            name, ends = self._network(session, network)["name"], self._symbols(session, [source, target])
+            found, ends = self._network(session, network), self._symbols(session, [source, target])
             if len(ends) < 2:
                 raise InputError("Give two different genes.")
-            steps = self._ask(session, "path", network=name, source=ends[0], target=ends[1], min_weight=min_weight)
-        if not len(steps):
-            log.warning("No path of pushed edges leads from %s to %s.", *ends)
+            least = ask.least_weight(min_weight, 0, found)
+            steps = self._ask(session, "path", network=found["name"], source=ends[0], target=ends[1], min_weight=least)
+        if not len(steps) and ask.holds_all(found, least):
+            log.warning("No path of edges from %.4g up leads from %s to %s.", least, *ends)
+        elif not len(steps):
+            ask.warn_of_partial_push(found, "this 1 path cannot be decided")
         return steps
 
-    def changes(self, network: str, other: str, min_weight: float = 0.3, top: int | None = None) -> pd.DataFrame:
-        """Edges from `min_weight` up that `other` gained and lost, the largest changes first."""
-        from yeti_db.graph.ask import warn_if_cut
+    def changes(
+        self, network: str, other: str, min_weight: float | None = None, top: int | None = None
+    ) -> pd.DataFrame:
+        """Return the edges that were gained and lost between two pushed networks, the largest changes first.
+
+        Args:
+            network: The network before.
+            other: The network after.
+            min_weight: The weight that an edge must reach; else 0.3, or from where both pushes hold every edge.
+            top: Only this many changes.
+        """
+        from yeti_db.graph import ask
+        from yeti_db.networks.base import UNLIMITED
 
         with _server() as session:
-            before, after = self._network(session, network), self._network(session, other)
+            both = before, after = self._network(session, network), self._network(session, other)
             if before == after or (before["kind"] == "knockdown") != (after["kind"] == "knockdown"):
                 raise InputError("Give two different networks, both functional or both from knockdowns.")
-            warn_if_cut(before, min_weight)
-            warn_if_cut(after, min_weight)
-            cuts = {"min_weight": min_weight, "top": 2**31 if top is None else top}
-            return self._ask(session, "changes", network=before["name"], other=after["name"], **cuts)
+            least = ask.least_weight(min_weight, 0.3, *both)
+            choice = {"network": before["name"], "other": after["name"], "min_weight": least}
+            edges = self._ask(session, "changes", **choice, top=UNLIMITED if top is None else top, undecided=False)
+            partial = [found for found in both if not ask.holds_all(found, least)]
+            if (partial or "regulators" in before) and (
+                undecided := len(self._ask(session, "changes", **choice, top=UNLIMITED, undecided=True))
+            ):
+                log.warning("%s edges are left out, as Neo4j lacks their weight in one network.", f"{undecided:,}")
+        for found in partial:
+            ask.warn_of_partial_push(found, "changes may be missing")
+        return edges
 
-    def hubs(self, network: str, min_weight: float = 0, top: int = 20) -> pd.DataFrame:
-        """The genes with the most weight on their pushed edges."""
+    def hubs(self, network: str, min_weight: float | None = None, top: int = 20) -> pd.DataFrame:
+        """Return the genes with the most weight on their edges.
+
+        Args:
+            network: A pushed network.
+            min_weight: Count the edges from this weight up; else from where the push holds them all.
+            top: How many genes to return.
+        """
+        from yeti_db.graph import ask
+
         with _server() as session:
-            name = self._network(session, network)["name"]
-            return self._ask(session, "hubs", network=name, min_weight=min_weight, top=top)
+            found = self._network(session, network)
+            least = ask.least_weight(min_weight, 0, found)
+            if not ask.holds_all(found, least):
+                ask.warn_of_partial_push(found, f"the order of its {found['genes']:,} genes cannot be decided")
+            return self._ask(session, "hubs", network=found["name"], min_weight=least, top=top)
 
     def regulators(
         self,
         network: str,
         genes: Genes,
         knockdowns: str,
-        min_weight: float = 0.3,
-        min_posterior: float = 0.5,
+        min_weight: float | None = None,
+        min_posterior: float | None = None,
         top: int = 20,
     ) -> pd.DataFrame:
-        """Who, in the knockdown network, regulates `genes` and their neighbors in `network`."""
-        from yeti_db.graph.ask import warn_if_cut
+        """Return the genes that regulate `genes` and their neighbors.
+
+        Args:
+            network: The pushed functional network in which to find the neighbors.
+            genes: The genes to start from.
+            knockdowns: A pushed knockdown network.
+            min_weight: The least weight of a neighbor; else 0.3, or from where the push holds every edge.
+            min_posterior: The least posterior of a regulation; else 0.5, or likewise.
+            top: How many regulators to return.
+        """
+        from yeti_db.graph import ask
+        from yeti_db.networks.base import UNLIMITED
 
         with _server() as session:
             found, directed = self._network(session, network), self._network(session, knockdowns)
             if directed["kind"] != "knockdown":
                 raise InputError(f"{knockdowns} is not a knockdown network.")
             names = self._symbols(session, genes)
-            warn_if_cut(found, min_weight, None, names)
-            warn_if_cut(directed, min_posterior)
-            cuts = {"min_weight": min_weight, "min_posterior": min_posterior, "top": top}
-            return self._ask(
-                session, "regulators", network=found["name"], knockdowns=directed["name"], genes=names, **cuts
+            least, posterior = ask.least_weight(min_weight, 0.3, found), ask.least_weight(min_posterior, 0.5, directed)
+            choice = {"network": found["name"], "genes": names, "min_weight": least}
+            rows = self._ask(
+                session, "regulators", **choice, knockdowns=directed["name"], min_posterior=posterior, top=top
             )
+            near = self._ask(session, "neighbors", **choice, top=UNLIMITED, among=False).gene_b
+            for pushed, needed, cut in ((found, names, least), (directed, sorted({*names, *near}), posterior)):
+                if unsure := ask.incomplete_genes(session, pushed, needed, cut):
+                    ask.warn_of_partial_push(
+                        pushed, f"edges of {len(unsure):,} genes may be missing, and the regulators cannot be decided"
+                    )
+                    rows = rows.head(0)
+        return rows
 
     def processes(self, network: str, genes: Genes | None = None) -> pd.DataFrame:
-        """The selected processes, and which of `genes` each holds."""
+        """Return the selected processes, and which of `genes` each holds."""
         with _server() as session:
             names = [] if genes is None else self._symbols(session, genes)
             return self._ask(session, "processes", network=self._network(session, network)["name"], genes=names)
@@ -229,7 +293,7 @@ class Graph:
         log.info("Drag yeti.grass and the .cypher files of %s into Neo4j Browser.", out)
 
     def list(self) -> pd.DataFrame:
-        """The networks in Neo4j."""
+        """List the networks in Neo4j."""
         from yeti_db.graph import ask
 
         with _server() as session:

@@ -14,7 +14,7 @@ from yeti_db.genes.index import distinct_symbols
 from yeti_db.networks.base import EdgeQuery, OpenNetwork
 from yeti_db.parallel import spans
 from yeti_db.progress import track
-from yeti_db.storage.tables import now
+from yeti_db.storage.tables import column, now
 
 _BATCH, _TRANSACTION = 25_000, 100_000
 _EDGES = """
@@ -24,7 +24,10 @@ UNWIND range($starts[k], $starts[k + 1] - 1) AS i
 MATCH (b) WHERE elementId(b) = $b[i]
 CREATE (a)-[:%s {network: $network, weight: $weight[i], known: $known[i], %s}]->(b)
 """
-_FUNCTIONAL = _EDGES % ("FUNCTIONAL", "mark: CASE WHEN $known[i] THEN '★' END")
+_FUNCTIONAL = _EDGES % ("FUNCTIONAL", "mark: CASE WHEN $known[i] THEN '★' END") + (
+    "FOREACH (_ IN CASE WHEN $known[i] THEN [1] ELSE [] END | "
+    "CREATE (a)-[:KNOWN {network: $network, weight: $weight[i]}]->(b))"
+)
 _REGULATES = _EDGES % ("REGULATES", "posterior: $weight[i], direction: $direction[i]")
 
 
@@ -37,6 +40,17 @@ class Shipment:
     genes: pd.DataFrame
     edges: pd.DataFrame
     processes: pd.DataFrame
+
+
+def _example_genes(network: OpenNetwork, query: EdgeQuery, edges: pd.DataFrame) -> Array:
+    """Choose up to three pushed genes for Browser's guide: those asked for, else of the leading process."""
+    if query.keys is not None:
+        return query.keys[:3]
+    leading = "SELECT unnest(arg_max(members, standardized)) FROM network_source WHERE network_id = ?"
+    members = column(network.con, leading, network.network_id)
+    inside = edges[edges.gene_a.isin(members) & edges.gene_b.isin(members)]
+    strength = (inside if len(inside) else edges).groupby("gene_a").weight.sum()
+    return strength.nlargest(3).index.to_numpy()
 
 
 def pack(network: OpenNetwork, query: EdgeQuery) -> Shipment:
@@ -64,6 +78,11 @@ def pack(network: OpenNetwork, query: EdgeQuery) -> Shipment:
     processes["members"] = [names[members].tolist() for members in processes.members]
     properties = {"kind": network.kind, "method": network.method_name, "genes": len(genes), "edges": len(edges)}
     properties |= {"complete_from": part.complete_from, "per_gene": part.per_gene, "floor": part.floor}
+    properties["examples"] = names[_example_genes(network, query, part.rows)].tolist()
+    if network.directed:  # so that a pair which the experiment did not test does not pass for a weak edge
+        for title, end in (("regulators", "regulator"), ("targets", "target")):
+            tested = column(con, f"SELECT DISTINCT {end} FROM regulation_edge WHERE network_id = ?", network.network_id)
+            properties[title] = names[tested].tolist()
     around = None if query.keys is None else names[query.keys].tolist()
     return Shipment(
         network,
@@ -95,7 +114,7 @@ class _Writer:
         return self.tx.run(query, parameters, network=self.name, token=self.token).value()
 
     def clear(self) -> None:
-        for kind in ("FUNCTIONAL", "REGULATES", "ANNOTATED"):
+        for kind in ("FUNCTIONAL", "KNOWN", "REGULATES", "ANNOTATED"):
             some = f"MATCH (a)-[r:{kind} {{network: $network}}]->(b) USING INDEX r:{kind}(network) "
             some += f"WHERE a:YetiGene AND b:YetiGene|YetiProcess WITH r LIMIT {_TRANSACTION} DELETE r RETURN count(*)"
             while deleted := self.run(some)[0]:
@@ -103,7 +122,7 @@ class _Writer:
         self.run("MATCH (:YetiNetwork {name: $network})-[s:SELECTED]->(:YetiProcess) DELETE s")
 
     def finish(self, last: str, **parameters: Any) -> None:
-        """Our nodes go once nothing is attached to them, but not while another push may be about to use them."""
+        """Run the last query, and delete our nodes that nothing is attached to, unless another push is running."""
         self.run(last, **parameters)
         self.run(
             "MATCH (n:YetiGene|YetiProcess) WHERE NOT (n)--() "
@@ -119,6 +138,7 @@ def _prepare(session: neo4j.Session) -> None:
 
 
 def push(session: neo4j.Session, shipment: Shipment) -> None:
+    """Write a network to Neo4j, in place of its earlier push."""
     _prepare(session)
     writer, genes, edges = _Writer(session, shipment.network.name), shipment.genes, shipment.edges
     writer.clear()
@@ -139,7 +159,8 @@ def push(session: neo4j.Session, shipment: Shipment) -> None:
     writer.run(
         "MATCH (n:YetiNetwork {name: $network}) UNWIND $processes AS row "
         "MERGE (p:YetiProcess {id: row.id}) SET p:Process, p.name = row.name "
-        "CREATE (n)-[:SELECTED {coefficient: row.coefficient, standardized: row.standardized, group: row.group}]->(p) "
+        "CREATE (n)-[:SELECTED {coefficient: row.coefficient, standardized: row.standardized, "
+        "group: row.group, members: row.members}]->(p) "
         "WITH p, row UNWIND row.members AS symbol MATCH (g:YetiGene {symbol: symbol}) WHERE symbol IN $pushed "
         "CREATE (g)-[:ANNOTATED {network: $network}]->(p)",
         processes=shipment.processes.to_dict("records"),
@@ -150,7 +171,7 @@ def push(session: neo4j.Session, shipment: Shipment) -> None:
 
 
 def drop(session: neo4j.Session, name: str) -> None:
-    """A node that the user has linked to other data is kept, as an ordinary one."""
+    """Take a network out of Neo4j. A node that the user has linked to other data stays, as an ordinary one."""
     writer = _Writer(session, name)
     writer.clear()
     writer.finish(

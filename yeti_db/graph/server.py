@@ -57,7 +57,7 @@ db.query.default_language=CYPHER_25
 db.tx_log.rotation.retention_policy=1 files
 db.tx_log.preallocate=false
 browser.remote_content_hostname_whitelist={host}
-browser.post_connect_cmd=play http://{host}:{http}/browser/yeti.html
+browser.post_connect_cmd=config autoComplete: false; style http://{host}:{http}/browser/yeti.grass; play http://{host}:{http}/browser/yeti.html
 """
 
 

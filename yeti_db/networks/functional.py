@@ -135,11 +135,12 @@ class FunctionalNetwork(OpenNetwork):
     def _around(self, query: EdgeQuery, keys: Array, everyone: Array, *, among: bool) -> pd.DataFrame:
         edges = self._best_edges(keys, everyone, query.min_weight or 0.0, query.per_gene)
         edges = edges.iloc[np.argsort(pd.Index(keys).get_indexer(pd.Index(edges.gene_a)), kind="stable")]
-        others = np.setdiff1d(edges.gene_b, keys)
-        if among and len(others) > 1:
+        if among and len(edges):
+            shown = pd.Index(np.append(keys, np.setdiff1d(edges.gene_b, keys)))  # the genes asked for come first
             least = edges.weight.min() if query.min_weight is None else query.min_weight
-            between = self._best_edges(others, others, least, UNLIMITED)
-            edges = pd.concat([edges, between[between.gene_a < between.gene_b]])
+            between = self._best_edges(np.sort(shown), np.sort(shown), least, UNLIMITED)
+            first, second = (shown.get_indexer(pd.Index(between[end])) for end in _ENDS)
+            edges = pd.concat([edges, between[first < second]])
         pairs = pd.DataFrame(np.sort(edges[_ENDS].to_numpy(), axis=1))
         edges = edges[~pairs.duplicated().to_numpy()]
         return edges.sort_values(["weight", *_ENDS], ascending=[False, True, True], ignore_index=True)
