@@ -170,9 +170,10 @@ def _is_gmt(path: str) -> bool:
     )
 
 
-def _store_terms(
+def store_terms(
     con: Connection, input_id: int, entry: OntologyEntry, ontology: Ontology, genes: GeneIndex, report: Report
 ) -> None:
+    """Read the annotations, and fill `term` and `term_gene` with them propagated over the ontology."""
     codes = {code.upper() for code in entry.evidence_codes}
     annotations = [_read_gaf(path, codes, ontology, genes, report) for path in entry.annotations]
     terms, keys = (
@@ -199,7 +200,7 @@ def _store_terms(
 
 def load_ontology(con: Connection, input_id: int, entry: OntologyEntry, genes: GeneIndex) -> Report:
     report, ontology = Report(), read_obo(entry.obo)
-    _store_terms(con, input_id, entry, ontology, genes, report)
+    store_terms(con, input_id, entry, ontology, genes, report)
     annotated, sets, keys = arrays(
         con, "SELECT term, dense_rank() OVER (ORDER BY term) - 1, gene_key FROM term_gene ORDER BY ALL"
     )

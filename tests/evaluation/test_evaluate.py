@@ -1,3 +1,4 @@
+import shutil
 from itertools import combinations
 from pathlib import Path
 
@@ -131,3 +132,71 @@ def test_missing_labels_and_training_sets_are_named(study, warehouse):
     Warehouse().ingest("gene_sets", sets[1], role="disease")
     assert len(rows("evaluate", "diseases", file, "--disease", "disease 1", "--out", "one")) == 6
     assert Path("one/diseases.png").exists()
+
+
+def test_sets_that_never_train_measure_methods_and_peers_as_scikit_learn_does(both, study):
+    everything = list(combinations(sorted({gene for genes in MEMBERS for gene in genes}), 2))
+    related = {frozenset(pair) for genes in MEMBERS for pair in combinations(genes, 2)}
+    labels = np.array([frozenset(pair) in related for pair in everything])
+    random = np.random.default_rng(0)
+    scores = np.where(random.random(len(labels)) < 0.2, 1 + labels + random.random(len(labels)) * 2, 0)
+    listed = pd.DataFrame(everything, columns=["gene_b", "gene_a"]).assign(score=scores, distance=-scores)[scores > 0]
+    listed.to_csv("peer.csv", index=False, sep=";", decimal=",")
+    listed.iloc[:, :2].to_csv("plain.tsv", index=False, sep="\t")
+    arguments = ["evaluate", "sets", study[0] / "d.gmt", "--db", both.path]
+    assert "FILE:COLUMN" in cli(*arguments, "--peer", "peer.csv", ok=False).stderr
+    found = rows(*arguments, "--peer", "peer.csv:score", "--peer", "peer.csv:distance", "--peer", "plain.tsv")
+    found = found[found.measure == "auprc_above_chance"].set_index("method")
+    weights = {"peer:score": scores, "peer:distance": scores, "plain": scores > 0}
+    weights |= {method: both.score("generic", everything, method).weight for method in ("paper", "plus")}
+    for name, values in weights.items():
+        assert found.value[name] == pytest.approx(average_precision_score(labels, values) - labels.mean(), abs=1e-6)
+    assert found.low["plain"] < 0 < found.high["plain"] < found.low["peer:score"]
+    assert found.value["plus / paper"] == pytest.approx(found.value["plus"] / found.value["paper"])
+
+
+def test_a_file_that_trained_the_networks_cannot_judge_them(both, simulated):
+    assert "trained on" in cli("evaluate", "sets", simulated / "perturbations.gmt", "--db", both.path, ok=False).stderr
+
+
+def test_later_annotations_are_foreseen_and_random_ones_are_not(simulated):
+    lines = (simulated / "annotations.gaf").read_text().splitlines(keepends=True)
+    write("earlier.gaf", "".join(line for k, line in enumerate(lines) if k % 5 or line.startswith("!")))
+    warehouse = Warehouse()
+    warehouse.ingest("manifest", simulated / "manifest.toml")
+    warehouse.ingest("ontology", simulated / "processes.obo", "earlier.gaf", min_genes=5)
+    warehouse.build("plus", generic=False)
+    cells = [line.split("\t") for line in lines if not line.startswith("!")]
+    terms = np.random.default_rng(0).permutation([row[4] for row in cells])
+    write("random.gaf", "".join("\t".join([*row[:4], term, *row[5:]]) for row, term in zip(cells, terms, strict=True)))
+    before = contents(warehouse)
+    true, random = (
+        rows("evaluate", "later", simulated / "processes.obo", file).set_index("measure").loc["auroc"]
+        for file in (simulated / "annotations.gaf", "random.gaf")
+    )
+    assert true.low > 0.7
+    assert random.value == pytest.approx(0.5, abs=0.05)
+    assert "too few" in cli("evaluate", "later", simulated / "processes.obo", "earlier.gaf", ok=False).stderr
+    assert contents(warehouse) == before
+
+
+def test_specificity_gain_follows_its_definition(study, both):
+    folder, warehouse = study[0], Warehouse(shutil.copy(both.path, "yeti.duckdb"))
+    files = [folder / "*.csv", "--metadata", folder / "labels.txt", "--sets", folder / "d.gmt"]
+    found = rows("evaluate", "studies", *files, "--edges").set_index(["method", "measure"]).value
+    diseases = [SMALL.planted_processes(user)[0] for user in range(4)]
+    pairs = [(a, b, disease) for disease in set(diseases) for a, b in combinations(MEMBERS[disease], 2)]
+    auroc, ends = [], []
+    for user in range(4):
+        warehouse.analyze(folder / f"user{user}.csv", method="plus")
+        weights = warehouse.score(f"user{user}", [pair[:2] for pair in pairs]).weight
+        auroc.append([roc_auc_score([pair[2] == disease for pair in pairs], weights) for disease in diseases])
+        levels = SMALL.user_dataset(20 + 5 * user, user).mean(axis=1)
+        edges = warehouse.sql("SELECT gene_a, gene_b FROM edge WHERE network = ?", [f"user{user}"])
+        ends.append(edges.isin(levels.nsmallest(len(levels) // 4).index.tolist()).to_numpy().mean())
+    gains = [auroc[k][k] - np.mean([auroc[j][k] for j in range(4) if diseases[j] != diseases[k]]) for k in range(4)]
+    assert found["plus", "specificity_gain"] == pytest.approx(
+        pd.Series(gains).groupby(diseases).mean().mean(), abs=1e-4
+    )
+    assert found["plus", "unexpressed_ends"] == pytest.approx(np.mean(ends))
+    assert found["plus", "share_related_from_0.5"] > found["plus", "share_related"]

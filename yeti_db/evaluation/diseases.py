@@ -11,12 +11,11 @@ from yeti_db.arrays.distance import distance_correlation
 from yeti_db.errors import InputError, raise_together
 from yeti_db.evaluation.retraining import Compendia
 from yeti_db.evaluation.scores import DiseasePairs
+from yeti_db.evaluation.truths import untrained_sets
 from yeti_db.explore.search import narrower_terms
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
-from yeti_db.ingest.kinds.gene_sets import GeneSets, is_loaded, loaded_sets, read_gene_sets
-from yeti_db.ingest.loading.expand import local_file
-from yeti_db.ingest.report import Report
+from yeti_db.ingest.kinds.gene_sets import GeneSets
 from yeti_db.methods.base import Method, Recipe
 from yeti_db.naming import suggestion
 from yeti_db.networks.functional import network_genes
@@ -29,7 +28,7 @@ RANDOM_DRAWS, FEWEST_GENES = 5, 5
 
 
 @dataclass
-class _Case:
+class Case:
     """A study with the number of its disease. `stored_as` is its ID if the compendium holds the same file."""
 
     entry: ExpressionEntry
@@ -38,34 +37,28 @@ class _Case:
     stored_as: int | None
 
 
-def _disease_sets(con: Connection, sets: str | None, keys: Array) -> GeneSets:
+def disease_sets(con: Connection, sets: str | None) -> GeneSets:
+    """Read the diseases' genes: from a GMT file or loaded sets, else from those that were loaded as diseases."""
     if sets is None:
         loaded = column(con, "SELECT name FROM input WHERE decisions ->> 'role' = 'disease' ORDER BY name")
         if len(loaded) != 1:
             raise InputError(f"Give --sets: a GMT of disease genes{''.join(f', or {name}' for name in loaded)}.")
-        found = loaded_sets(con, loaded[0])
-    elif is_loaded(con, sets):
-        if scalar(con, "SELECT count(feeds) FROM input WHERE name = ?", sets):
-            raise InputError(f"The networks were trained on {sets}, so it cannot judge them. Give other gene sets.")
-        found = loaded_sets(con, sets)
-    else:
-        found = read_gene_sets(str(local_file(sets)), GeneIndex(con), report := Report(), admit=False)
-        report.tell(sets)
-    inside = np.isin(found.keys, keys)
-    found = GeneSets(found.identifiers, found.names, found.sets[inside], found.keys[inside])
+        sets = loaded[0]
+    found = untrained_sets(con, str(sets))
     if (found.sizes >= FEWEST_GENES).sum() < 3:
         raise InputError(f"DSS compares diseases: it needs three sets with {FEWEST_GENES} or more network genes.")
     return found.where(found.sizes >= FEWEST_GENES)
 
 
-def _cases(con: Connection, entries: list[ExpressionEntry], sets: GeneSets) -> list[_Case]:
+def read_cases(con: Connection, entries: list[ExpressionEntry], sets: GeneSets) -> list[Case]:
+    """Read the studies whose disease is among `sets`. The user hears of the others."""
     number = {name.lower(): k for names in (sets.identifiers, sets.names) for k, name in enumerate(names)}
     genes, cases, unmatched = GeneIndex(con), [], []
     for entry in track(entries, "Reading datasets", len(entries)):
         if matches := [number[term.lower()] for term in entry.mesh if term.lower() in number]:
             file = read_study(entry, genes)
             same = "SELECT dataset_id FROM dataset JOIN input_file ON input_id = dataset_id WHERE sha256 = ?"
-            cases.append(_Case(entry, matches[0], file.study, scalar(con, same, file.source.files[0][2])))
+            cases.append(Case(entry, matches[0], file.study, scalar(con, same, file.source.files[0][2])))
         elif entry.mesh:
             unmatched.append(
                 f"{entry.name}: no gene set is called {entry.mesh[0]!r}.{suggestion(entry.mesh[0], sets.names)}"
@@ -107,7 +100,7 @@ class _Networks:
         )
         return selected, np.exp(np.log(drawn).mean(axis=0))
 
-    def with_and_without(self, cases: list[_Case]) -> dict[str, list[Array]]:
+    def with_and_without(self, cases: list[Case]) -> dict[str, list[Array]]:
         """Score the generic network with and without each study in the compendium. This takes over the connection."""
         as_built, found = self.generic(), []
         compendia = Compendia(self.con, [(case.entry, case.study.measured) for case in cases if not case.stored_as])
@@ -130,8 +123,8 @@ def disease_scores(
 ) -> pd.DataFrame:
     """A row for each dataset and network. `swap` is its DSS over that of its disease in other diseases' networks."""
     keys = network_genes(con)
-    sets = _disease_sets(con, sets_name, keys)
-    cases = _cases(con, entries, sets)
+    sets = disease_sets(con, sets_name)
+    cases = read_cases(con, entries, sets)
     diseases = np.array([case.disease for case in cases])
     members = [np.searchsorted(keys, sets.keys[sets.sets == k]) for k in range(len(sets.names))]
     pairs = DiseasePairs.of(members, set(diseases), len(keys), seed)

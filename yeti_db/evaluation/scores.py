@@ -5,17 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from yeti_db.arrays import Array
+from yeti_db.arrays.measures import pairs_within
 
 RANDOM_PAIRS, STUDIED_PAIRS, OTHER_PAIRS = 200_000, 100_000, 1_000
 """The most pairs scored: of the genome, of a dataset's own disease, and of each other disease."""
-
-
-def _pairs_within(genes: Array, most: int, random: np.random.Generator) -> Array:
-    n = len(genes)
-    if n * (n - 1) // 2 <= most:
-        return np.asarray(genes[np.column_stack(np.triu_indices(n, 1))])
-    first = random.integers(n, size=most)
-    return np.asarray(genes[np.column_stack([first, (first + random.integers(1, n, size=most)) % n])])
 
 
 @dataclass
@@ -30,7 +23,7 @@ class DiseasePairs:
     def of(cls, diseases: list[Array], studied: set[int], genes: int, seed: int) -> DiseasePairs:
         limits = [STUDIED_PAIRS if k in studied else OTHER_PAIRS for k in range(len(diseases))] + [RANDOM_PAIRS]
         parts = [
-            _pairs_within(members, most, np.random.default_rng([seed, k]))
+            pairs_within(members, most, np.random.default_rng([seed, k]))
             for k, (members, most) in enumerate(zip([*diseases, np.arange(genes)], limits, strict=True))
         ]
         a, b = np.ascontiguousarray(np.concatenate(parts).T)

@@ -80,7 +80,7 @@ class Graph:
         log.info("%s is no longer in Neo4j.", network)
 
     def _network(self, session: neo4j.Session, network: str, *, whole: bool = True) -> dict[str, Any]:
-        """Return a network's properties in Neo4j. The warehouse knows other spellings, such as a source network's ID."""
+        """Return a network's properties in Neo4j. The warehouse knows other spellings, such as a context's ID."""
         from yeti_db.naming import suggestion
 
         known = {node["name"]: dict(node) for node in session.run("MATCH (n:YetiNetwork) RETURN n").value()}
@@ -95,7 +95,7 @@ class Graph:
         return known[network]
 
     def _symbols(self, session: neo4j.Session, genes: Genes) -> list[str]:
-        """Return the genes' symbols in Neo4j. Other names are looked up in the warehouse, else by ID in any case."""
+        """Return the genes' symbols in Neo4j. Other names are looked up in the warehouse, else as IDs."""
         names = list(dict.fromkeys(gene_names(genes)))
         found = {s: s for s in session.run("MATCH (g:YetiGene) WHERE g.symbol IN $n RETURN g.symbol", n=names).value()}
         others = [name for name in names if name not in found]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from yeti_db import schema
+from yeti_db.arrays import Array
 from yeti_db.errors import InputError, YetiError
 from yeti_db.genes.index import distinct_symbols
 from yeti_db.networks.base import EdgeQuery, OpenNetwork
