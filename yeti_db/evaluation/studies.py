@@ -56,7 +56,7 @@ def unexpressed_genes(study: Study) -> Array:
     The rule is simpler than any method's own on purpose, so that no method judges itself.
     """
     if study.scale == "counts":
-        return study.keys[(2**study.values - 1).mean(axis=1) < 1]
+        return np.asarray(study.keys[(2**study.values - 1).mean(axis=1) < 1])
     return study.keys[study.measured.level <= 0.25]
 
 
@@ -95,6 +95,8 @@ def evaluate_studies(
     pairs = pairs_among(con, held)
     train_without(con, held, methods)
     for method in methods:
+        if not method.sums_pairs_once:  # its tailoring reads the source weights of the known interactions
+            method.store_pairs(con, 0)
         weigh = method.pair_weigher(con, held, pairs.a, pairs.b)
         each = [calibration(pairs, weigh(_recipe(one)), seed) for one in _tailorings(con, method, cases)]
         found[method.name] |= {name: pd.DataFrame([one[name] for one in each]).mean().to_numpy() for name in each[0]}
