@@ -36,6 +36,15 @@ def genes(
     return warehouse.ingest("genes", *files, taxon=taxon, types=types)
 
 
+@command(app, "ingest orthologs HOM_MouseHumanSequence.rpt")
+def orthologs(
+    warehouse: Warehouse,
+    file: Annotated[str, Argument(help="HCOP's table, MGI's report, two columns of genes, or hcop to download it.")],
+) -> Any:
+    """Load mouse and human orthologs, so that studies of mice can use this human warehouse."""
+    return warehouse.ingest("orthologs", file)
+
+
 @command(app, "ingest ontology go-basic.obo goa_human.gaf.gz --contexts terms.txt")
 def ontology(
     warehouse: Warehouse,

@@ -11,6 +11,7 @@ _SINGLE = {
     "id_column": "The title or number of the column that names the rows; else inferred.",
     "decimal": "The decimal mark, where a file leaves it in doubt.",
     "sheet": "The sheet of a workbook.",
+    "species": "human or mouse; else inferred from the genes' names.",
     "layer": "The matrix of an h5ad to read: X, raw or a layer; else the one with the counts.",
     "pseudobulk": "Add up single cells into samples by these columns of obs, such as donor,condition.",
 }

@@ -123,6 +123,15 @@ class MeshEntry(Entry):
         return None
 
 
+class OrthologsEntry(Entry):
+    KIND, SINGLE = "orthologs", True
+    path: Data
+
+    @property
+    def feeds(self) -> str | None:
+        return None
+
+
 class StandardEntry(Entry):
     KIND, FILES, SINGLE = "standard", ("path", "contexts"), True
     path: Data
@@ -161,6 +170,7 @@ class ExpressionEntry(Entry):
     subset: Words = []
     pseudobulk: Words = []
     single_cells: bool | None = None
+    species: Annotated[Literal["human", "mouse"] | None, AnyCase] = None
     title: str | None = None
     summary: str | None = None
     accession: str | None = None
@@ -240,6 +250,7 @@ KINDS: dict[str, type[Entry]] = {
     entry.KIND: entry
     for entry in (
         GenesEntry,
+        OrthologsEntry,
         OntologyEntry,
         StandardEntry,
         GeneSetsEntry,

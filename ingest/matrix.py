@@ -22,6 +22,8 @@ class Study:
     details: dict[str, Any] = field(default_factory=dict)
     samples: list[str] = field(default_factory=list)
     labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    mouse_genes: list[str] = field(default_factory=list)
+    """In a mouse study, the genes that were read as their human orthologs."""
 
 
 @dataclass

@@ -8,6 +8,7 @@ one, add a line to `knowledge` or `GEO_TABLES`. As a script, this runs a command
 
 import gzip
 import os
+import re
 import subprocess
 import sys
 from functools import cache
@@ -78,6 +79,15 @@ def protein_atlas():
     return mirror.zipped({"rna_tissue_consensus.tsv": long[long != ""].to_csv(sep="\t")})
 
 
+def hcop():
+    """Return real orthologs in the main columns of HCOP's table, which names each database that agrees."""
+    pairs = table("mouse/human_mouse_orthologs.tsv.gz").rename(
+        columns=lambda name: re.sub("(entrez|ensembl)$", r"\1_gene", name)
+    )
+    pairs["support"] = [",".join(f"STAND-IN-{i}" for i in range(int(n))) for n in pairs.pop("support_n")]
+    return gzipped(pairs.replace("", "-").to_csv(sep="\t", index=False))
+
+
 def knowledge():
     """Return every file that is not an expression dataset or a platform, by its path."""
     kegg = gzip.decompress(real("knowledge/genesets/enrichr.KEGG_2016.gmt.gz"))
@@ -87,6 +97,7 @@ def knowledge():
         "/annotations/gaf/HUMAN-uniprot.gaf.gz": real("knowledge/goa_human.gaf.gz"),
         "/Enrichr/geneSetLibrary?mode=text&libraryName=KEGG_2016": kegg,
         BIOGRID: biogrid(),
+        "/public-download-files/hcop/human_mouse_hcop_fifteen_column.txt.gz": hcop(),
         "/download/tsv/rna_tissue_consensus.tsv.zip": protein_atlas(),
     }
 

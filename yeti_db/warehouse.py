@@ -59,7 +59,7 @@ class Warehouse(Exploring):
         """Load files, URLs, accessions or frames, and return what became of their rows.
 
         `kind` is `manifest`, `genes`, `ontology`, `expression`, `interactions`, `gene_sets`, `motifs`,
-        `standard` or `mesh`; `options` are the keys of that kind's manifest entry.
+        `standard`, `orthologs` or `mesh`; `options` are the keys of that kind's manifest entry.
 
         >>> Warehouse().ingest("expression", "counts.tsv.gz", scale="counts")  # doctest: +SKIP
         """

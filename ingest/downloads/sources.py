@@ -10,6 +10,7 @@ _HOSTS = {
     "go": "https://current.geneontology.org",
     "biogrid": "https://downloads.thebiogrid.org",
     "ebi": "https://ftp.ebi.ac.uk",
+    "hgnc": "https://storage.googleapis.com",
     "jaspar": "https://jaspar.elixir.no",
     "enrichr": "https://maayanlab.cloud",
     "proteinatlas": "https://www.proteinatlas.org",
@@ -23,6 +24,7 @@ NAMED = {
     "intact": ("ebi", "pub/databases/intact/current/psimitab/species/human.zip"),
     "hpa_tissues": ("proteinatlas", "download/tsv/rna_tissue_consensus.tsv.zip"),
     "hpa_cell_lines": ("proteinatlas", "download/tsv/rna_celline.tsv.zip"),
+    "hcop": ("hgnc", "public-download-files/hcop/human_mouse_hcop_fifteen_column.txt.gz"),
     "jaspar": ("jaspar", "download/data/2026/CORE/JASPAR2026_CORE_vertebrates_non-redundant_pfms_jaspar.txt"),
 }
 _ACCESSION = re.compile(r"GSE\d+(-GPL\d+)?|GDS\d+|GPL\d+|[SED]RP\d+|enrichr:[\w.()+-]+", re.IGNORECASE)

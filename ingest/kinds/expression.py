@@ -9,6 +9,7 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.impute import impute_knn
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
+from yeti_db.genes.orthologs import store_mouse_genes
 from yeti_db.ingest import limits
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.kinds.scales import decide_scale
@@ -168,6 +169,8 @@ def store_study(con: Connection, input_id: int, study: Study) -> None:
         name: getattr(study, name) for name in ("title", "summary", "accession", "platform", "mesh", "details")
     }
     insert_row(con, "study", input_id=input_id, **described)
+    if study.mouse_genes:
+        store_mouse_genes(con, input_id, study.mouse_genes)
     insert(con, "sample", {"position": np.arange(len(study.samples)), "name": study.samples}, input_id=input_id)
     labels = [
         (position, label, str(value))

@@ -16,6 +16,7 @@ from yeti_db.ingest.kinds.gene_table import load_genes
 from yeti_db.ingest.kinds.interactions import load_interactions
 from yeti_db.ingest.kinds.mesh import load_mesh
 from yeti_db.ingest.kinds.ontology import load_ontology
+from yeti_db.ingest.kinds.orthologs import load_orthologs
 from yeti_db.ingest.kinds.standard import load_standard
 from yeti_db.ingest.loading.manifest import entries_for
 from yeti_db.ingest.loading.plan import Plan, make_plan
@@ -29,6 +30,7 @@ from yeti_db.storage.tables import column, next_id, scalar
 
 _LOADERS: dict[str, Callable[[Connection, int, Any, GeneIndex], Report]] = {
     "genes": load_genes,
+    "orthologs": load_orthologs,
     "ontology": load_ontology,
     "standard": load_standard,
     "gene_sets": load_gene_sets,

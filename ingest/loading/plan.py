@@ -54,7 +54,7 @@ class Plan:
 
     def add(self, entry: Entry, expander: Expander) -> None:
         """Add the datasets of an entry as it was written."""
-        if entry.optional and entry.SINGLE:
+        if entry.optional and entry.SINGLE and entry.KIND != "orthologs":
             self.problems.append(f"{entry.KIND}: other inputs depend on this one, so it cannot be optional.")
             return
         try:

@@ -10,6 +10,7 @@ import pandas as pd
 from yeti_db.arrays import Array
 from yeti_db.errors import InputError
 from yeti_db.genes.index import AMBIGUOUS, OTHER_TYPE, UNKNOWN, UNNAMED, GeneIndex, Match
+from yeti_db.genes.orthologs import LOAD_ORTHOLOGS, has_orthologs
 from yeti_db.genes.spellings import NOT_AVAILABLE
 from yeti_db.ingest.report import Report, listing
 
@@ -68,13 +69,18 @@ def _remedy(unknown: list[str], genes: GeneIndex) -> str:
     """What to do about unknown identifiers, by their form."""
     if genes.bare:
         return "For probes give --platform; else name genes as the other files do."
+    if genes.mouse:
+        return "The table of orthologs lacks them; one such as HCOP's has symbols, Entrez IDs and Ensembl IDs."
     form = re.match(r"ENS([A-Z]{3})?([GT])\d{11}", unknown[len(unknown) // 2].upper()) if unknown else None
     if form and (form[1] or "") != _ENSEMBL_SPECIES.get(genes.taxon or "", form[1] or ""):
         species = {"": " (human)", "MUS": " (mouse)", "RNO": " (rat)"}.get(form[1] or "", "")
         return f"They are Ensembl IDs of another species{species} than this warehouse's, taxon {genes.taxon}."
     if form and form[2] == "T":
         return "They are transcripts. Give a table of transcripts and their genes as --platform."
-    return "For probes give --platform; else check the species, or add an ID map to the gene table."
+    advice = "For probes give --platform; else check the species, or add an ID map to the gene table."
+    if genes.taxon == "9606" and not has_orthologs(genes.con):
+        advice += f" For a study of mice, {LOAD_ORTHOLOGS}."
+    return advice
 
 
 def _require_some(label: object, distinct: list[str], found: list[Match], genes: GeneIndex, least: float) -> None:

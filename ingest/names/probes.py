@@ -15,6 +15,7 @@ from yeti_db.ingest.formats.geo import SEVERAL, one_gene, read_platform
 from yeti_db.ingest.formats.recognize import read_matrix
 from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.names.mapping import map_names
+from yeti_db.ingest.names.species import index_for_study, keep_one_ortholog
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.roles.choices import Choices, label_of
 from yeti_db.ingest.roles.decide import assign_roles
@@ -46,6 +47,7 @@ def read_rows(
     blank_stated(source, choices, report)
     expected = source.study.platform if isinstance(source, Matrix) else None
     platform = read_platform(entry.platform, expected, genes, report) if entry.platform else {}
+    genes = index_for_study(source, platform, genes, choices)
     matrix = assign_roles(source, genes, platform, choices, report)
     blank_codes(matrix, choices, report)
     if entry.KIND == "expression" and not is_cells(entry.path):
@@ -67,4 +69,6 @@ def read_rows(
     keys[usable] = map_names(
         label, [names[i] for i in np.flatnonzero(usable)], genes, report, admit=admit, rows=True, least=least
     )
+    if genes.mouse:
+        keep_one_ortholog(matrix, names, keys, genes, report)
     return matrix, ids, keys

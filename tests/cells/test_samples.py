@@ -9,7 +9,7 @@ import pytest
 from cell_files import annotated, noise_counts, write_triplet
 from support import SMALL, cli, decisions, refused, rows
 
-from yeti_db import Warehouse
+from yeti_db import InputError, Warehouse
 from yeti_db.arrays import pools
 from yeti_db.genes.index import GeneIndex, symbols
 from yeti_db.ingest.entries import ExpressionEntry, validated
@@ -120,6 +120,17 @@ def test_the_command_line_stores_labels_and_refreshes_without_the_file(warehouse
     Path("cells.h5ad").unlink()
     cli("build", "--method", "paper", "--no-generic")
     assert rows("refresh", "cells").status.tolist() == ["refreshed"]
+
+
+def test_a_contrast_is_between_samples_and_never_between_cells(warehouse, data):
+    with pytest.raises(InputError, match=r"--contrast needs samples.*--pseudobulk"):
+        warehouse.analyze(data, "cells", contrast="state:stim,ctrl")
+    data.obs["batch"] = np.arange(600) % 2
+    with pytest.raises(InputError, match=r"differ in 'state'. Give --pseudobulk donor,batch,state"):
+        warehouse.analyze(data, "cells", contrast="state:stim,ctrl", pseudobulk="donor,batch")
+    warehouse.analyze(data, "cells", contrast="state:stim,ctrl", covariates="donor", pseudobulk="donor,state")
+    assert warehouse.sql("FROM contrast_sample").shape[0] == 6
+    assert warehouse.genes("cells").fdr.min() > 0.05
 
 
 def test_a_changed_matrix_is_noticed_whichever_file_is_named(warehouse):

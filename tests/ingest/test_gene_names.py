@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import SYMBOLS, losses, profiles, write
+from support import SYMBOLS, losses, profiles, refused, write
 
 from yeti_db import InputError
 from yeti_db.genes.index import GeneIndex
@@ -53,9 +53,11 @@ def test_what_is_not_one_gene_is_dropped_and_reported(wh, names, reason, example
     assert example in str(wh.sql("SELECT examples FROM load_report WHERE reason = ?", [reason]).iloc[-1, 0])
 
 
-def test_mouse_symbols_get_a_warning(wh, frame, caplog):
-    wh.ingest("expression", frame.rename(index=str.capitalize), name="mouse")
-    assert "check the species" in caplog.text
+def test_mouse_symbols_are_not_taken_for_human_unless_that_is_stated(wh, frame):
+    titled = frame.rename(index=str.capitalize)
+    assert "`yeti-db ingest orthologs hcop`" in refused(wh, "expression", titled, name="mouse")
+    assert wh.ingest("expression", titled, name="titled", species="human").mapped[0] == len(frame)
+    assert wh.ingest("expression", frame.rename(index=str.lower), name="lower").mapped[0] == len(frame)
 
 
 def test_an_unknown_gene_in_a_query_gets_suggestions(wh):

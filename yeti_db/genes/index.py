@@ -4,12 +4,14 @@ import difflib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.errors import InputError, raise_together
+from yeti_db.genes.orthologs import MOUSE_PROBLEMS, find_mouse_genes, uses_mouse_names
 from yeti_db.genes.spellings import NO_NAME, dated_symbols, lookups
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, column, insert, scalar, visible_as_table
@@ -51,10 +53,15 @@ def _decide(name: str, candidates: list[_Candidate]) -> Match:
 
 
 class GeneIndex:
-    """The genes of a warehouse. With no gene table loaded (`bare`), identifiers are taken as they are."""
+    """The genes of a warehouse. With no gene table loaded (`bare`), identifiers are taken as they are.
 
-    def __init__(self, con: Connection) -> None:
-        self.con = con
+    With `mouse`, names are those of mouse genes, and each finds its human ortholog. On a connection on which a mouse
+    study's network is open, that study's names are understood, and human ones too.
+    """
+
+    def __init__(self, con: Connection, *, mouse: bool = False) -> None:
+        self.con, self.mouse = con, mouse
+        self.takes_mouse_names = mouse or uses_mouse_names(con)
         table = con.execute("SELECT fingerprint, decisions FROM input WHERE kind = 'genes'").fetchall()
         self.bare = not table
         self.fingerprint: str | None = table[0][0] if table else None
@@ -89,7 +96,25 @@ class GeneIndex:
                 self._found[name] = Match(-1, PAR_Y)
             else:
                 self._found[name] = _decide(text, candidates) if candidates else Match(-1, UNKNOWN)
+        if new and self.takes_mouse_names:
+            self._match_mice(list(new))
         return [self._found[name] for name in names]
+
+    def _match_mice(self, names: list[str]) -> None:
+        """Take names for mouse genes. One that is written like a mouse's never falls back on a human gene."""
+        mice = find_mouse_genes(self.con, names)
+        for name in names:
+            human, mouse, text = self._found[name], mice.get(name), name.strip()
+            may_be_human = not (self.mouse or (text[:1].isupper() and text != text.upper() and "orf" not in text))
+            if mouse and not (may_be_human and not human.problem and text != mouse.symbol and text in self._official):
+                self._found[name] = Match(-1 if mouse.problem else mouse.key, mouse.problem, mouse.symbol)
+            elif not may_be_human and human.problem != UNNAMED:
+                self._found[name] = Match(-1, UNKNOWN)
+
+    @cached_property
+    def _official(self) -> set[str]:
+        """The symbols and IDs of human genes, as they are officially written."""
+        return set(column(self.con, "SELECT name FROM gene_name WHERE rank <= 2"))
 
     def recognized(self, names: Sequence[str]) -> int:
         """How many of the names are gene names, of whatever type."""
@@ -124,9 +149,12 @@ class GeneIndex:
         (found,) = self.match([name])
         if found.problem == AMBIGUOUS:
             return f"{name} is ambiguous: it may be {found.detail}. Use one of those, or an Entrez ID."
+        if found.problem in MOUSE_PROBLEMS:
+            return f"The mouse gene {found.detail} has no human gene to stand for it: {found.problem}."
         symbols = {s.upper(): s for s in column(self.con, "SELECT symbol FROM gene WHERE in_scope")}
         close = [symbols[s] for s in difflib.get_close_matches(name.upper()[:40], symbols, 4, 0.7)]
-        return f"No gene is called {name!r}." + (f" Did you mean {', '.join(close)}?" if close else "")
+        cause = f"No gene {'with a human ortholog ' * self.takes_mouse_names}is called {name!r}."
+        return cause + (f" Did you mean {', '.join(close)}?" if close else "")
 
     def require(self, names: Sequence[str]) -> Array:
         """The keys of genes that a user asks about; an error names each that is not one gene."""

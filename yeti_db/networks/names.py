@@ -3,6 +3,7 @@
 from typing import Any
 
 from yeti_db.errors import InputError
+from yeti_db.genes.orthologs import use_mouse_names
 from yeti_db.methods.base import Recipe
 from yeti_db.methods.freshness import chosen_method, fresh_build_key, fresh_build_keys
 from yeti_db.methods.registry import DEFAULT, method_named
@@ -70,5 +71,6 @@ def find_functional(con: Connection, name: str, method_name: str | None = None) 
         raise InputError(
             f"{name} was made with the method {record['method_name']}, not {method_name}. Leave out --method."
         )
+    use_mouse_names(con, record["network_id"])
     context_ids = column(con, "FROM selected_contexts(?) ORDER BY 1", record["network_id"])
     return FunctionalNetwork(con, **record, recipe=Recipe(context_ids, network_id=record["network_id"]))

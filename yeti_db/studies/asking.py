@@ -1,5 +1,6 @@
 """Applying a sample sheet and a contrast to a study that was just read."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,10 +70,28 @@ def _with_sheet(file: StudyFile, sheet: Source) -> StudyFile:
     return replace(file, study=study, expression=data, source=replace(source, files=files))
 
 
+def _require_samples(file: StudyFile, question: Question) -> None:
+    """Refuse to compare single cells, which are not independent, or by a label that summing them has lost."""
+    decided = file.expression.report.decisions
+    if "pools" in decided:
+        option = "--samples" if question.contrast is None else "--contrast"
+        raise InputError(
+            f"{option} needs samples, and {file.source.entry.name} holds single cells, which are not independent of "
+            "each other. Add them up with --pseudobulk and the columns of an h5ad's obs that tell the samples apart, "
+            "such as --pseudobulk donor,condition."
+        )
+    named = [re.split("[:=]", part)[0] for part in (question.contrast or "").split("*")] + list(question.covariates)
+    for title in decided.get("labels_within_samples", []) if question.samples is None else []:
+        if plain_title(title) in map(plain_title, named):
+            columns = ",".join([*decided["pseudobulk"], title])
+            raise InputError(f"The cells of one sample differ in {title!r}. Give --pseudobulk {columns}.")
+
+
 def ask(file: StudyFile, question: Question) -> StudyFile:
     """Return the study with the question's sheet applied and its contrast computed, and tell the user of both."""
     if question.samples is None and question.contrast is None:
         return file
+    _require_samples(file, question)
     if question.samples is not None:
         file = _with_sheet(file, question.samples)
     data, study, source = file.expression, file.study, file.source
