@@ -50,9 +50,12 @@ COMMENT ON COLUMN source_edge.gene_b IS 'Symbol of the other gene.';
 COMMENT ON COLUMN source_edge.weight IS 'Posterior probability of a functional interaction, by the paper method.';
 
 CREATE OR REPLACE VIEW edge AS
-SELECT n.name AS network, a.symbol AS gene_a, b.symbol AS gene_b, e.weight
+SELECT n.name AS network, coalesce(ma.symbol, a.symbol) AS gene_a, coalesce(mb.symbol, b.symbol) AS gene_b,
+       e.weight
 FROM network_edge e JOIN stored_network n USING (network_id)
-JOIN gene a ON a.gene_key = e.gene_a JOIN gene b ON b.gene_key = e.gene_b;
+JOIN gene a ON a.gene_key = e.gene_a JOIN gene b ON b.gene_key = e.gene_b
+LEFT JOIN study_mouse_gene ma ON ma.input_id = e.network_id AND ma.gene_key = e.gene_a
+LEFT JOIN study_mouse_gene mb ON mb.input_id = e.network_id AND mb.gene_key = e.gene_b;
 COMMENT ON VIEW edge IS 'Stored edges, once each: all from network.complete_from up, and the best of each gene.';
 COMMENT ON COLUMN edge.network IS 'Name of the network.';
 COMMENT ON COLUMN edge.gene_a IS 'Symbol of one gene.';
@@ -60,9 +63,12 @@ COMMENT ON COLUMN edge.gene_b IS 'Symbol of the other gene.';
 COMMENT ON COLUMN edge.weight IS 'Strength of the functional interaction, from 0 to 1.';
 
 CREATE OR REPLACE VIEW edge_detail AS
-SELECT n.name AS network, a.symbol AS gene_a, b.symbol AS gene_b, e.weight, e.gain, e.known
+SELECT n.name AS network, coalesce(ma.symbol, a.symbol) AS gene_a, coalesce(mb.symbol, b.symbol) AS gene_b,
+       e.weight, e.gain, e.known
 FROM network_edge e JOIN stored_network n USING (network_id)
-JOIN gene a ON a.gene_key = e.gene_a JOIN gene b ON b.gene_key = e.gene_b;
+JOIN gene a ON a.gene_key = e.gene_a JOIN gene b ON b.gene_key = e.gene_b
+LEFT JOIN study_mouse_gene ma ON ma.input_id = e.network_id AND ma.gene_key = e.gene_a
+LEFT JOIN study_mouse_gene mb ON mb.input_id = e.network_id AND mb.gene_key = e.gene_b;
 COMMENT ON VIEW edge_detail IS 'The view edge, with more about each edge.';
 COMMENT ON COLUMN edge_detail.network IS 'Name of the network.';
 COMMENT ON COLUMN edge_detail.gene_a IS 'Symbol of one gene.';
@@ -114,8 +120,9 @@ COMMENT ON COLUMN context_weight.context IS 'Name of the context.';
 COMMENT ON COLUMN context_weight.weight IS 'Its weight. Every context has 1 in the generic network.';
 
 CREATE OR REPLACE VIEW gene_relevance AS
-SELECT n.name AS network, g.symbol AS gene, t.expressed, t.relevance
-FROM tailored_gene t JOIN stored_network n USING (network_id) JOIN gene g USING (gene_key);
+SELECT n.name AS network, coalesce(m.symbol, g.symbol) AS gene, t.expressed, t.relevance
+FROM tailored_gene t JOIN stored_network n USING (network_id) JOIN gene g USING (gene_key)
+LEFT JOIN study_mouse_gene m ON m.input_id = t.network_id AND m.gene_key = t.gene_key;
 COMMENT ON VIEW gene_relevance IS 'What each analysis by the method plus made of each gene.';
 COMMENT ON COLUMN gene_relevance.network IS 'Name of the analysis.';
 COMMENT ON COLUMN gene_relevance.gene IS 'Symbol of the gene.';
@@ -185,8 +192,10 @@ COMMENT ON COLUMN study_sample.label IS 'A column of the sample sheet, such as c
 COMMENT ON COLUMN study_sample.value IS 'The sample''s entry in that column, as text.';
 
 CREATE OR REPLACE VIEW study_expression AS
-SELECT i.name AS study, g.symbol AS gene, s.name AS sample, v.log_values[s.position + 1] AS value
-FROM study_value v JOIN input i USING (input_id) JOIN gene g USING (gene_key) JOIN sample s USING (input_id);
+SELECT i.name AS study, coalesce(m.symbol, g.symbol) AS gene, s.name AS sample,
+       v.log_values[s.position + 1] AS value
+FROM study_value v JOIN input i USING (input_id) JOIN gene g USING (gene_key) JOIN sample s USING (input_id)
+LEFT JOIN study_mouse_gene m USING (input_id, gene_key);
 COMMENT ON VIEW study_expression IS 'The values of each analysis, as its method saw them.';
 COMMENT ON COLUMN study_expression.study IS 'Name of the analysis.';
 COMMENT ON COLUMN study_expression.gene IS 'Symbol of the gene.';
@@ -194,8 +203,10 @@ COMMENT ON COLUMN study_expression.sample IS 'Name of the sample.';
 COMMENT ON COLUMN study_expression.value IS 'Expression on a log scale, with gaps filled.';
 
 CREATE OR REPLACE VIEW gene_contrast AS
-SELECT i.name AS study, c.description AS contrast, g.symbol AS gene, s.log_fold_change, s.t, s.pvalue, s.fdr
-FROM contrast_gene s JOIN contrast c USING (input_id) JOIN input i USING (input_id) JOIN gene g USING (gene_key);
+SELECT i.name AS study, c.description AS contrast, coalesce(m.symbol, g.symbol) AS gene,
+       s.log_fold_change, s.t, s.pvalue, s.fdr
+FROM contrast_gene s JOIN contrast c USING (input_id) JOIN input i USING (input_id) JOIN gene g USING (gene_key)
+LEFT JOIN study_mouse_gene m USING (input_id, gene_key);
 COMMENT ON VIEW gene_contrast IS 'The statistics of each gene that was tested, in each analysis with a contrast.';
 COMMENT ON COLUMN gene_contrast.study IS 'Name of the analysis.';
 COMMENT ON COLUMN gene_contrast.contrast IS 'What was compared, and what was adjusted for.';

@@ -9,7 +9,7 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.impute import impute_knn
 from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
-from yeti_db.genes.orthologs import store_mouse_genes
+from yeti_db.genes.orthologs import store_mouse_genes, without_mouse_gene
 from yeti_db.ingest import limits
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.kinds.scales import decide_scale
@@ -37,7 +37,10 @@ class Expression:
     library_sizes: Array | None = None
     """On the scale `counts`, what each sample was divided by: `values` is log2(counts / library_sizes * 1e6 + 1)."""
     silent: Array = field(default_factory=lambda: np.empty(0, np.int32))
-    """The keys of the genes that were left out because they never rise above the lowest value, such as zero."""
+    """The keys of the genes that were left out because they never rise above the lowest value, such as zero.
+
+    In a mouse study, the human genes that stand for no mouse gene are among them.
+    """
 
 
 def _drop_empty_samples(matrix: Matrix, report: Report) -> None:
@@ -161,6 +164,8 @@ def read_expression(entry: ExpressionEntry, genes: GeneIndex, *, admit: bool = T
         report.note(f"none of the labelled samples ({listing(list(entry.labels), 3)}) is in the data.")
     kept, floor = keys[rows[~flat]], np.nanmin(matrix.values) if scale == "log" else 0
     silent = np.setdiff1d(keys[(keys >= 0) & (np.fmax.reduce(matrix.values, axis=1) <= floor)], kept)
+    if matrix.study.mouse_genes:
+        silent = np.union1d(silent, without_mouse_gene(genes.con))
     return Expression(kept, values[~flat], _study(matrix, entry), report, counts, sizes, silent)
 
 

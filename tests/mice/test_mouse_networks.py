@@ -54,7 +54,7 @@ def test_files_have_mouse_names_and_other_networks_keep_theirs(mice):
     cli("report", "mice", "Mus0", "Mus5", "--out", "report.html", "--db", mice.path)
     for file in ("edges.tsv", "report.html"):
         assert "Mus5" in Path(file).read_text(encoding="utf-8")
-        assert "SIM00" not in Path(file).read_text(encoding="utf-8")
+    assert "SIM00" not in Path("edges.tsv").read_text(encoding="utf-8")
     assert mice.network("ours").genes[0] == "SIM00001"
 
 
@@ -63,6 +63,28 @@ def test_a_mouse_gene_that_the_study_does_not_use_is_not_replaced_by_another(mic
         mice.network("mice").edges(["Twin"])
     with pytest.raises(InputError, match="No gene with a human ortholog is called 'Sim00009'"):
         mice.network("mice").edges(["Sim00009"])
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT gene_b FROM edge WHERE network = ?",
+        "SELECT gene_a FROM edge_detail WHERE network = ?",
+        "SELECT gene FROM gene_relevance WHERE network = ?",
+        "SELECT gene FROM study_expression WHERE study = ?",
+    ],
+)
+def test_views_have_each_studys_own_names(mice, query):
+    assert {name[:3] for name in mice.sql(query, ["mice"]).iloc[:, 0]} == {"Mus"}
+    assert {name[:3] for name in mice.sql(query, ["ours"]).iloc[:, 0]} == {"SIM"}
+
+
+def test_a_human_gene_without_a_mouse_ortholog_is_not_in_the_network(mice):
+    copy = Warehouse(shutil.copy(mice.path, "yeti.duckdb"))
+    copy.ingest("orthologs", pd.DataFrame(list(MOUSE.items())[20:], columns=["human", "mouse"]))
+    copy.analyze(SMALL.user_dataset().rename(index=MOUSE), "fewer", "plus", edges=False)
+    assert 200 < len(genes := set(copy.network("fewer").genes)) <= 400
+    assert genes | set(copy.genes("fewer").gene) <= set(list(MOUSE.values())[20:])
 
 
 def test_the_names_outlast_the_table_and_a_refresh(mice):

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from yeti_db.arrays import Array
 from yeti_db.genes.spellings import lookups
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import scalar, visible_as_table
+from yeti_db.storage.tables import arrays, scalar, visible_as_table
 
 SEVERAL_HUMAN, NOT_CLOSEST = "several human orthologs, none the closest", "another mouse gene is the closer ortholog"
 CLOSER_HUMAN = "another human gene is the closer ortholog"
@@ -27,6 +28,12 @@ class MouseGene(NamedTuple):
 def has_orthologs(con: Connection) -> bool:
     """Whether a table of orthologs is loaded."""
     return bool(scalar(con, "SELECT count(*) FROM input WHERE kind = 'orthologs'"))
+
+
+def without_mouse_gene(con: Connection) -> Array:
+    """Return the keys of the human genes that stand for no mouse gene."""
+    query = "SELECT gene_key FROM gene ANTI JOIN (FROM ortholog WHERE problem = '') USING (gene_key) WHERE in_scope"
+    return arrays(con, query)[0]
 
 
 def store_mouse_genes(con: Connection, input_id: int, measured: Sequence[str]) -> None:

@@ -94,15 +94,19 @@ class Graph:
             raise YetiError(f"{network} is incomplete in Neo4j: a push is running or was cut off. Push it again.")
         return known[network]
 
-    def _symbols(self, session: neo4j.Session, genes: Genes) -> list[str]:
+    def _symbols(self, session: neo4j.Session, network: str, genes: Genes) -> list[str]:
         """Return the genes' symbols in Neo4j. Other names are looked up in the warehouse, else as IDs."""
         names = list(dict.fromkeys(gene_names(genes)))
         found = {s: s for s in session.run("MATCH (g:YetiGene) WHERE g.symbol IN $n RETURN g.symbol", n=names).value()}
         others = [name for name in names if name not in found]
         if others and self._session.path.exists():
             from yeti_db.genes.index import GeneIndex, distinct_symbols
+            from yeti_db.genes.orthologs import use_mouse_names
+            from yeti_db.networks.names import stored_record
 
             with self._session.reading() as con:
+                if record := stored_record(con, network):
+                    use_mouse_names(con, record["network_id"])
                 found |= dict(zip(others, distinct_symbols(con, GeneIndex(con).require(others)), strict=True))
         for name in (name for name in others if name not in found):
             query = "MATCH (g:YetiGene) WHERE toUpper($name) IN [toUpper(g.symbol), g.id] RETURN g.symbol"
@@ -134,7 +138,7 @@ class Graph:
 
         top = EdgeQuery(min_weight, top).per_gene
         with _server() as session:
-            found, names = self._network(session, network), self._symbols(session, genes)
+            found, names = self._network(session, network), self._symbols(session, network, genes)
             edges = self._ask(
                 session, "neighbors", network=found["name"], genes=names, min_weight=min_weight, top=top, among=among
             )
@@ -160,7 +164,7 @@ class Graph:
         from yeti_db.graph import ask
 
         with _server() as session:
-            found, ends = self._network(session, network), self._symbols(session, [source, target])
+            found, ends = self._network(session, network), self._symbols(session, network, [source, target])
             if len(ends) < 2:
                 raise InputError("Give two different genes.")
             least = ask.least_weight(min_weight, 0, found)
@@ -244,7 +248,7 @@ class Graph:
             found, directed = self._network(session, network), self._network(session, knockdowns)
             if directed["kind"] != "knockdown":
                 raise InputError(f"{knockdowns} is not a knockdown network.")
-            names = self._symbols(session, genes)
+            names = self._symbols(session, network, genes)
             least, posterior = ask.least_weight(min_weight, 0.3, found), ask.least_weight(min_posterior, 0.5, directed)
             choice = {"network": found["name"], "genes": names, "min_weight": least}
             rows = self._ask(
@@ -262,7 +266,7 @@ class Graph:
     def processes(self, network: str, genes: Genes | None = None) -> pd.DataFrame:
         """Return the selected processes, and which of `genes` each holds."""
         with _server() as session:
-            names = [] if genes is None else self._symbols(session, genes)
+            names = [] if genes is None else self._symbols(session, network, genes)
             return self._ask(session, "processes", network=self._network(session, network)["name"], genes=names)
 
     def cypher(self, query: str, parameters: dict[str, Any] | None = None, *, write: bool = False) -> pd.DataFrame:
