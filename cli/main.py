@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from yeti_db import Warehouse
-from yeti_db.cli import evaluate, explore, graph, ingest, knockdown, networks, studies
+from yeti_db.cli import evaluate, explore, graph, ingest, knockdown, networks, prioritize, studies
 from yeti_db.cli.common import Db, Memory, Quiet, Scheduler, Style, Threads, command, group
 
 app = group("A gene-network warehouse: functional networks tailored to your own dataset. Start with `yeti-db demo`.")
@@ -18,6 +18,7 @@ app.add_typer(ingest.app, name="ingest")
 app.add_typer(networks.app)
 app.add_typer(studies.app)
 app.add_typer(explore.app)
+app.add_typer(prioritize.app)
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(knockdown.app, name="knockdown")
 app.add_typer(graph.app, name="graph")

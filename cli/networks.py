@@ -56,7 +56,10 @@ def build(
 @command(app, "analyze my_counts.csv --name flu")
 def analyze(
     warehouse: Warehouse,
-    file: Annotated[str, Argument(help="An expression file, URL or accession.")],
+    file: Annotated[str | None, Argument(help="An expression file, URL or accession.")] = None,
+    tissue: Annotated[
+        str | None, Option(help="In place of a file: a tissue or cell line of `yeti-db tissues`.")
+    ] = None,
     name: Annotated[str | None, Option(help="The network's name; else the file's.")] = None,
     method: AnalysisMethod = None,
     samples: Samples = None,
@@ -69,6 +72,7 @@ def analyze(
     **reading: Any,
 ) -> Any:
     """Tailor a genome-wide network to your dataset, and print the selected processes."""
+    reading |= {"tissue": tissue}
     reading |= {"samples": samples, "contrast": contrast, "covariates": covariates, "formula": formula}
     return warehouse.analyze(file, name, method, edges=edges, min_weight=min_weight, replace=replace, **reading)
 

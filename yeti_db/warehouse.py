@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from yeti_db.errors import InputError
 from yeti_db.evaluation.commands import Evaluate
 from yeti_db.explore.commands import Exploring
+from yeti_db.explore.lists import Prioritizing
 from yeti_db.gene_lists import gene_names
 from yeti_db.graph.commands import Graph
 from yeti_db.knockdown.commands import Knockdown
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from yeti_db.ingest.text.table import Source
 
 
-class Warehouse(Exploring):
+class Warehouse(Exploring, Prioritizing):
     """A warehouse file: `path`, else `$YETI_DB`, else `yeti.duckdb`. It is open only while a method runs.
 
     `threads` and `memory`, such as `"8GB"`, bound DuckDB, BLAS and the kernels together. `scheduler` is the
@@ -137,10 +138,11 @@ class Warehouse(Exploring):
 
     def analyze(
         self,
-        expression: Source,
+        expression: Source | None = None,
         name: str | None = None,
         method: str | None = None,
         *,
+        tissue: str | None = None,
         samples: Source | None = None,
         contrast: str | None = None,
         covariates: str | Sequence[str] | None = None,
@@ -156,6 +158,7 @@ class Warehouse(Exploring):
             expression: A file, URL, accession or data frame of genes by samples.
             name: The network's name; else the file's.
             method: The method to tailor by; else the default.
+            tissue: In place of `expression`, a tissue or cell line that `tissues` lists.
             samples: A sheet or data frame with a row for each sample to use, and a column for each label.
             contrast: What to compare, as `"COLUMN:CASE,CONTROL"`, or the name of a column of numbers.
             covariates: The columns to adjust for, such as the donor in a paired design.
@@ -168,12 +171,22 @@ class Warehouse(Exploring):
         from yeti_db.ingest.loading.load import expression_entries
         from yeti_db.networks.analysis import analyze
         from yeti_db.networks.sweeping import EdgeLimits
+        from yeti_db.networks.tissues import analyze_tissue
         from yeti_db.studies.question import Question, column_list
 
         question = Question(samples, contrast, column_list(covariates), formula)
         if min_weight is not None and not edges:
             raise InputError("--min-weight has no effect with --no-edges. Leave one out.")
         limits = EdgeLimits() if min_weight is None else EdgeLimits(min_weight)
+        if (tissue is None) == (expression is None):
+            raise InputError("Give either an expression file or --tissue NAME.")
+        if expression is None:
+            for option, value in (vars(question) | options).items():
+                if value is not None and not (isinstance(value, list | tuple) and not value):
+                    raise InputError(f"--{option.replace('_', '-')} has no effect with --tissue. Leave it out.")
+            with self._session.working() as db:
+                name = analyze_tissue(db, str(tissue), name, method, limits if edges else None, replace=replace)
+            return self.sources(name)
         entry, *more = expression_entries((expression,), options | {"name": name})
         if more:
             paths = ", ".join(str(one.path) for one in [entry, *more][:8])

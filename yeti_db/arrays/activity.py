@@ -50,7 +50,8 @@ def measure(keys: Array, values: Array) -> Measured:
         for stratum in np.array_split(np.argsort(means, kind="stable"), strata):
             variability[stratum] = sds[stratum] / np.median(sds[stratum])
     level = ranks(means * (not centred))
-    return Measured(keys, unit_profiles(values), level.astype(np.float32), variability.astype(np.float32))
+    profiles = unit_profiles(values) if values.shape[1] > 1 else np.zeros(values.shape, np.float32)
+    return Measured(keys, profiles, level.astype(np.float32), variability.astype(np.float32))
 
 
 class Activity:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from yeti_db.arrays import Array
+    from yeti_db.arrays.gene_ranking import NetworkTraits
     from yeti_db.arrays.scoring import PairScorer
     from yeti_db.storage.database import Connection
     from yeti_db.studies.study import Study
@@ -91,6 +92,8 @@ class Method(ABC):
     """Whether tailored and generic weights are on one scale, so that their difference is shown as `gain`."""
     sums_pairs_once: ClassVar[bool] = False
     """Whether scoring all pairs of a network takes a time that does not depend on the size of the compendium."""
+    tailors_to_tissues: ClassVar[bool] = False
+    """Whether `tailor` takes a study with a `tissue`, which has only one sample."""
 
     @property
     def suffix(self) -> str:
@@ -161,6 +164,13 @@ class Method(ABC):
 
         scorer = self.scorer(con, recipe, keys)
         return lambda rows, first=0: weight_rows(scorer, rows, len(keys), first)
+
+    def gene_traits(self, con: Connection, recipe: Recipe, keys: Array) -> NetworkTraits:
+        """Describe the genes with the ascending `keys` for `prioritize`: by their weights to some reference genes."""
+        from yeti_db.arrays.gene_ranking import reference_genes, traits_from_weights
+
+        rows = reference_genes(len(keys))
+        return traits_from_weights(self.weights_with_all(con, recipe, keys, len(rows))(rows))
 
     def pair_weigher(self, con: Connection, keys: Array, a: Array, b: Array) -> Callable[..., Array]:
         """Return `weigh(recipe, rows)`, for scoring the same pairs in many networks. `rows` picks some of them.

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from yeti_db.arrays import Array
+    from yeti_db.arrays.gene_ranking import NetworkTraits
     from yeti_db.arrays.scoring import PairScorer
     from yeti_db.storage.database import Connection
     from yeti_db.studies.study import Study
@@ -38,6 +39,7 @@ class Plus(Method):
     source_columns = ("stability", "genes", "weight")
     gives_gain = True
     sums_pairs_once = True
+    tailors_to_tissues = True
 
     def parameters(self, options: Parameters) -> Parameters:
         if options.get("sample") and options["sample"] < 1000:
@@ -76,7 +78,8 @@ class Plus(Method):
             said.append("The genes' levels and variability point to none either, so the network is hardly tailored")
         if summary.get("off"):
             said.append(f"{summary['off']:,} genes are not expressed, and stay out of the network")
-        said.append(f"The study's co-expression has a reliability of {summary['reliability']:.2f} of 1")
+        if "tissue" not in summary:
+            said.append(f"The study's co-expression has a reliability of {summary['reliability']:.2f} of 1")
         if "base_rate" in summary:
             said.append(f"Weights assume that {summary['base_rate']:.1%} of gene pairs are related")
         return ". ".join(said) + "."
@@ -104,6 +107,11 @@ class Plus(Method):
         return lambda rows, first=0: weight_rows(
             load_scorer(con, recipe, keys, load_pair_sums(con, self.name, keys, rows)), rows, len(keys), first
         )
+
+    def gene_traits(self, con: Connection, recipe: Recipe, keys: Array) -> NetworkTraits:
+        from yeti_db.methods.learned.traits import network_traits
+
+        return network_traits(con, recipe, keys)
 
     def pair_weigher(self, con: Connection, keys: Array, a: Array, b: Array) -> Callable[..., Array]:
         from yeti_db.methods.learned.weights import pair_weigher

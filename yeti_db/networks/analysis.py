@@ -27,7 +27,7 @@ from yeti_db.storage.database import Connection, Database
 from yeti_db.storage.tables import arrays, insert
 from yeti_db.studies.asking import ask
 from yeti_db.studies.question import Question
-from yeti_db.studies.study import Study, read_study
+from yeti_db.studies.study import Study, StudyFile, read_study
 
 
 def _groups(members: list[Array], chosen: Array, strengths: Array) -> Array:
@@ -108,7 +108,22 @@ def analyze(
     *,
     replace: bool,
 ) -> None:
-    """Read a study, tailor a network to it and store both, with the edges within `limits` if those are given.
+    """Read a study from its file, answer the user's question about it, and analyze it."""
+    analyze_study(
+        db, entry, lambda con: ask(read_study(entry, GeneIndex(con)), question), method, limits, replace=replace
+    )
+
+
+def analyze_study(
+    db: Database,
+    entry: ExpressionEntry,
+    read: Callable[[Connection], StudyFile],
+    method: str | None,
+    limits: EdgeLimits | None,
+    *,
+    replace: bool,
+) -> None:
+    """Tailor a network to the study that `read` gives and store both, with the edges within `limits` if given.
 
     The warehouse is closed while all pairs are scored, and is then written in one short transaction.
     """
@@ -117,7 +132,7 @@ def analyze(
         chosen = chosen_method(con, method)
         fresh_build_key(con, chosen)
         replaced_id(con, name, "yeti", entry.path, replace=replace)
-        file = ask(read_study(entry, GeneIndex(con)), question)
+        file = read(con)
         analysis = Analyst(con, chosen).analyze(name, file.study, file.source.fingerprint)
         sweep = analysis.prepare_sweep(con, limits, db.resume_folder)
     sweep()

@@ -90,8 +90,9 @@ class FunctionalNetwork(OpenNetwork):
         if self.kind != "yeti":
             return f"Functional network from the compendium alone, by the method {self.method_name}."
         summary = self.recorded("summary")
+        where = summary.get("tissue") or f"{summary['samples']} samples"
         return (
-            f"Functional network tailored to {summary['genes']:,} genes in {summary['samples']} samples, "
+            f"Functional network tailored to {summary['genes']:,} genes in {where}, "
             f"by the method {self.method_name}. {self.method.describe(summary)}"
         )
 

@@ -15,6 +15,7 @@ from yeti_db.ingest.provenance import Provenance, provenance
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, column, insert, list_column, matrix, scalar
 from yeti_db.studies.contrast import Contrast
+from yeti_db.studies.tissue import Tissue, stored_tissue
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Study:
     scale: str
     silent: Array = field(default_factory=lambda: np.empty(0, np.int32), kw_only=True)
     """The keys of the genes that were measured as zero in every sample, and so have no row."""
+    tissue: Tissue | None = field(default=None, kw_only=True)
+    """What sets the study's only sample apart, if that is a tissue of an atlas."""
 
     @property
     def keys(self) -> Array:
@@ -53,6 +56,8 @@ class StudyFile:
         """Store the values, the samples and the record, so that the file is not needed again."""
         if self.study.contrast:
             self.study.contrast.save(con, input_id)
+        if self.study.tissue:
+            self.study.tissue.save(con, input_id, self.study.keys)
         self.source.record(con, input_id, "analysis", name, self.expression.report, feeds=None)
         store_study(con, input_id, self.expression.study)
         genes = {"position": np.arange(len(self.study.keys)), "gene_key": self.study.keys}
@@ -99,4 +104,5 @@ def stored_study(con: Connection, input_id: int) -> Study | None:
     values = matrix(rows["log_values"])
     (silent,) = arrays(con, "SELECT gene_key FROM study_silent_gene WHERE input_id = ? ORDER BY ALL", input_id)
     measured = measure(rows["gene_key"].to_numpy(), values)
-    return Study(values, measured, sample_table(con, input_id), _scale(con, input_id), silent=silent)
+    tissue = stored_tissue(con, input_id)
+    return Study(values, measured, sample_table(con, input_id), _scale(con, input_id), tissue=tissue, silent=silent)

@@ -28,6 +28,8 @@ _HIGHEST_OFF = -1.0
 """The most relevance that a gene can have if it is off."""
 _COEXPRESSION, _HALF_SAMPLES, _PROFILE_COLUMNS = 1.5, 15, 128
 _FEWEST_PAIRS = 200
+_TISSUE_BAR = 3.7
+"""The z-score from which a process stands out in a tissue. Chance gives it to one process in 10,000."""
 
 
 @dataclass
@@ -105,12 +107,25 @@ class Tailor:
 
     def __call__(self, study: Study) -> Tailoring:
         """Tailor by which genes are prominent in the study, and by the processes whose genes vary together."""
+        if study.tissue:
+            return self.to_tissue(GeneScores(study.keys, study.tissue.relevance, study.tissue.expressed), study)
         data, expressed = study.measured, self.expressed(study)
         usual = self.usual_level[data.keys], self.usual_variability[data.keys]
         scores = GeneScores(data.keys, relevance.prominence(data.level, data.variability, *usual), expressed)
         processes, scored = self.varying_together(data, expressed)
         found = self.to_scores(scores, processes, study)
         found.summary["scored"] = scored
+        return found
+
+    def to_tissue(self, scores: GeneScores, study: Study) -> Tailoring:
+        """Tailor by one profile. The processes that stand out are those whose annotated genes score highest."""
+        measured = [scores.relevance[np.isin(scores.keys, members)] for members in self.contexts]
+        annotated = scores.relevance[np.isin(scores.keys, np.concatenate(self.contexts))]
+        middle = annotated.mean() if len(annotated) else 0
+        z = np.array([(some - middle).sum() / np.sqrt(max(len(some), 1)) for some in measured])
+        chosen = np.sort(np.argsort(-z, kind="stable")[: min(_MOST_PROCESSES, (z >= _TISSUE_BAR).sum())])
+        found = self.to_scores(scores, Processes(chosen, {"coefficient": z[chosen], "standardized": z[chosen]}))
+        found.summary |= {"scored": sum(len(some) > 0 for some in measured), "tissue": study.samples.index[0]}
         return found
 
     def expressed(self, study: Study) -> Array:
