@@ -18,6 +18,16 @@ at_least() {
 }
 
 command -v chromium >/dev/null || from_debian chromium
+command -v firefox-esr >/dev/null || from_debian firefox-esr
+if ! command -v geckodriver >/dev/null; then  # Debian has none
+    from_conda_forge geckodriver 0.37
+    export PATH="$PATH:$work/geckodriver/bin"
+fi
+
+if ! at_least 26 node --version; then
+    from_conda_forge nodejs 26
+    export PATH="$work/nodejs/bin:$PATH"
+fi
 
 # uv would download the interpreter itself, but not every machine reaches the host that it uses.
 python=$(cat .python-version)

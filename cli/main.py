@@ -10,11 +10,12 @@ import typer
 from typer import Argument, Option
 
 from yeti_db import Warehouse
-from yeti_db.cli import evaluate, explore, graph, ingest, knockdown, networks, prioritize, studies
+from yeti_db.cli import evaluate, explore, graph, ingest, knockdown, networks, prioritize, serve, studies
 from yeti_db.cli.common import Db, Memory, Quiet, Scheduler, Style, Threads, command, group
 
 app = group("A gene-network warehouse: functional networks tailored to your own dataset. Start with `yeti-db demo`.")
 app.add_typer(ingest.app, name="ingest")
+app.add_typer(serve.app)
 app.add_typer(networks.app)
 app.add_typer(studies.app)
 app.add_typer(explore.app)

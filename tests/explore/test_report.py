@@ -3,75 +3,62 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from pages import HOSTILE, assert_shows, card, click_edge, downloaded, drawn_genes, on_screen, settled, visit
 from scipy.special import expit
 from support import SMALL, browser_page, cli
 
 from yeti_db.explore.layout import LETTER, LINE, place
 
-HOSTILE = "<script>window.hacked = 1</script>"
-
-
-def click_edge(page):
-    """Click on the canvas in the middle of an edge, and return the edge that this selects."""
-    spot = page.evaluate(
-        """() => {
-        const box = byId("network").getBoundingClientRect();
-        for (const edge of graph.edges) {
-            const [a, b] = [edge.a, edge.b].map((id) => network.canvasToDOM(network.getPosition(id)));
-            const at = {x: (a.x + b.x) / 2, y: (a.y + b.y) / 2};
-            if (network.getNodeAt(at) === undefined && network.getEdgeAt(at) !== undefined)
-                return [box.x + at.x, box.y + at.y];
-        }}"""
-    )
-    page.mouse.click(*spot)
-    (edge,) = page.evaluate("network.getSelectedEdges().map((id) => graph.edges[id])")
-    return edge | {end: page.evaluate("(id) => graph.nodes[id].label", edge[end]) for end in "ab"}
-
 
 def test_the_report_works_offline_and_names_stay_text(warehouse):
     warehouse.ingest("expression", SMALL.user_dataset(60, 1), name=f"{HOSTILE} data")
     warehouse.sql("UPDATE gene SET description = ?", [HOSTILE], write=True)
+    former = "INSERT INTO gene_name SELECT 'OLD2', 'Old2', gene_key, 4 FROM gene WHERE symbol = 'SIM00002'"
+    warehouse.sql(former, write=True)
     warehouse.build("paper", generic=False)
     warehouse.sql("UPDATE context SET name = ? || name", [HOSTILE], write=True)
-    selected = warehouse.analyze(SMALL.user_dataset(), HOSTILE, edges=False)
-    cli("report", HOSTILE, "--out", "report.html", "--genes", "SIM00001,SIM00002")
+    selected = warehouse.analyze(SMALL.user_dataset(), HOSTILE, "paper", edges=False)
+    cli("report", HOSTILE, "--out", "report.html", "--genes", "SIM00001,SIM00002", "--top", 6)
+    edges = warehouse.neighbors(HOSTILE, ["SIM00001", "SIM00002"], top=6, among=True)
     with browser_page() as page:
-        page.goto(Path("report.html").absolute().as_uri())
+        visit(page, Path("report.html").absolute().as_uri())
         assert page.inner_text("h1") == HOSTILE
-        assert sorted(page.locator("#processes td:first-child").all_inner_texts()) == sorted(selected.name)
-        assert HOSTILE in page.text_content("#lasso svg")
-        assert f"{HOSTILE} data" in page.text_content("details")
+        assert "R squared" in card(page, "How far to trust it").inner_text()
+        page.get_by_role("link", name=selected.name[0], exact=True).click()
+        assert_shows(on_screen(card(settled(page), "Processes")), selected)
+        assert on_screen(card(page, "Genes of")).gene.str.startswith("SIM").all()
+        assert card(page, "Lasso path").locator("img").evaluate("(image) => image.decode().then(() => image.width)")
+        page.get_by_role("link", name="Inputs").click()
+        assert f"{HOSTILE} data" in card(settled(page), "What was loaded").inner_text()
 
-        page.locator("#slider").fill("0")
-        edge = click_edge(page)
-        explained = warehouse.explain(HOSTILE, edge["a"], edge["b"])
-        assert page.locator("#detail h3").inner_text().split()[::2] == [edge["a"], edge["b"]]
-        assert explained.dataset[1] in page.inner_text("#detail")
-        shown = np.array(page.locator("#detail .number").all_inner_texts(), float)
-        assert expit(shown.sum()) == pytest.approx(explained.weight.iloc[-1], abs=0.02)
+        page.get_by_role("link", name="Explore").click()
+        assert drawn_genes(settled(page)) == {*edges.gene_a, *edges.gene_b}
+        assert page.locator(".edges path").count() == len(edges)
+        a, _, b = click_edge(page)
+        explained = warehouse.explain(HOSTILE, a, b)
+        assert explained.dataset[1] in page.inner_text("aside")
+        shown = on_screen(page.locator("aside")).log_odds.astype(float)
+        assert expit(shown.sum()) == pytest.approx(explained.weight.iloc[-1], abs=0.01)
 
-        page.locator("#slider").fill("0.5")
-        weights = page.evaluate("graph.edges.map((edge) => edge.weight)")
-        visible = page.evaluate("edges.get().filter((edge) => !edge.hidden).length")
-        assert 0 < visible == sum(weight >= 0.5 for weight in weights) < len(weights)
-
-        page.fill("#search", "sim00002")
-        assert (page.inner_text("#detail h3"), page.inner_text("#detail p")) == ("SIM00002", HOSTILE)
-        page.fill("#search", "absent")
-        page.press("#search", "Enter")
-        assert "not in the view" in page.inner_text("#detail")
+        page.get_by_label("Gene", exact=True).fill("old2")
+        page.keyboard.press("Enter")
+        assert (settled(page).inner_text("aside h2"), page.inner_text("aside p")) == ("SIM00002", HOSTILE)
+        page.get_by_label("Gene", exact=True).fill("absent")
+        page.keyboard.press("Enter")
+        assert "not in this picture" in page.inner_text("[role=alert]")
+        assert HOSTILE in {text.text for text in ElementTree.parse(downloaded(page, "SVG")).iterfind(".//{*}text")}
         assert (page.faults, page.evaluate("window.hacked")) == ([], None)
 
 
-def test_a_knockdown_report_has_arrows_and_its_assessment(warehouse, simulated):
+def test_a_knockdown_report_has_directions_and_its_assessment(warehouse, simulated):
     warehouse.knockdown.assess("kd", simulated / "knockdowns/reference.tsv")
     warehouse.report("kd", "kd.html")
     with browser_page() as page:
-        page.goto(Path("kd.html").absolute().as_uri())
-        assert page.evaluate("edges.get().every((edge) => edge.arrows.to.enabled)")
-        assert "reference" in page.inner_text("#assessment")
-        edge = click_edge(page)
-        assert page.inner_text("#detail h3") == f"{edge['a']} {edge['direction']} {edge['b']}"
+        visit(page, Path("kd.html").absolute().as_uri())
+        assert_shows(on_screen(card(page, "Assessment")), warehouse.sql("FROM assessment"))
+        page.get_by_role("link", name="Explore").click()
+        regulator, verb, target = click_edge(settled(page))
+        assert warehouse.explain("kd", regulator, target).dataset.iloc[-1].startswith(f"{regulator} {verb} {target}")
         assert not page.faults
 
 

@@ -84,12 +84,16 @@ class Exploring:
         """Write one HTML file that works offline, centred on `genes` or else on the strongest processes."""
         import pandas as pd
 
+        from yeti_db.explore.pages.view import Choice
         from yeti_db.explore.report import write_report
+        from yeti_db.gene_lists import gene_names
 
         check_target(Path(out), ".html", ".htm")
         self._session.check_outputs(out)
-        with self._opened(network, method, genes, min_weight, top) as (found, query):
-            return pd.DataFrame([{"file": str(out), **write_report(found, Path(out), query)}])
+        names = [] if genes is None else gene_names(genes)
+        with self._opened(network, method, None, min_weight, top) as (found, _):
+            choice = Choice(network=network, genes=names, top=top, min_weight=min_weight)
+            return pd.DataFrame([{"file": str(out), **write_report(found, Path(out), choice)}])
 
     def compare(self, first: str, second: str, top: int = 15) -> pd.DataFrame:
         """The processes of two networks, then the `top` edges and genes that are most stronger in each."""
