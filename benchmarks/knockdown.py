@@ -9,6 +9,7 @@ from sklearn.feature_selection import r_regression
 from benchmarks.human import human_warehouse, show
 from benchmarks.measure import Scales, header, row, timed
 from benchmarks.peers import bead_pairs, compare
+from benchmarks.screens import summary
 from yeti_db import Warehouse
 from yeti_db.arrays.knockdown import log_bayes_factor
 from yeti_db.arrays.mcdc import mcdc
@@ -31,19 +32,6 @@ def _speed(scale: int) -> None:
     row("MCDC", f"{len(pairs)} pairs x 2,000 wells", timed(lambda: list(ordered_map(mcdc, pairs)))[0], "", "", "")
 
 
-def _dream4(work: Path, folder: Path) -> None:
-    knockdown, areas = Warehouse(work / "dream4.duckdb").knockdown, []
-    for n in range(1, 6):
-        x = pd.concat(
-            pd.read_csv(folder / f"size100_{n}_{part}.tsv", sep="\t") for part in ("knockouts", "wildtype_replicates")
-        )
-        wells = pd.DataFrame({"well": [f"w{i}" for i in range(110)], "knockdown": [*x, *["control"] * 10]})
-        knockdown.infer(x.set_axis(wells.well).T, wells, f"dream{n}")
-        areas.append(float(knockdown.assess(f"dream{n}", folder / f"size100_{n}_goldstandard.tsv").auprc[0]))
-    header("DREAM4 AUPRC", *"12345", "Mean")
-    row("Defaults", *areas, float(np.mean(areas)))
-
-
 def _l1000(warehouse: Warehouse, data: Path) -> None:
     sets, plate, knockdown = data / "knockdown/genesets", data / "knockdown/l1000", warehouse.knockdown
     features = {
@@ -55,13 +43,12 @@ def _l1000(warehouse: Warehouse, data: Path) -> None:
     seconds, scores = timed(lambda: knockdown.prior(sets / "TRRUST_v1.tsv", "trrust", network="generic", **features))
     show(f"The prior on TRRUST, in {seconds:.0f} s", scores)
     edges = knockdown.infer(plate / "KD017_expression.tsv.gz", plate / "KD017_wells.tsv", "kd017", prior="trrust")
-    print(f"\nKD017 with that prior: {(edges.posterior >= 0.5).sum():,} of {len(edges):,} edges reach 0.5.")
+    print(f"\nKD017: {(edges.posterior >= 0.5).sum():,} edges reach 0.5. {summary(warehouse, 'kd017')}")
     pparg = pd.read_csv(plate / "PPARG_A375_zscores.tsv", sep="\t", index_col=0)
     wells = pd.DataFrame({"well": pparg.columns, "knockdown": "PPARG"})
-    show("PPARG", knockdown.infer(pparg, wells, "pparg", standardized=True).head(3))
+    show("PPARG", knockdown.infer(pparg, wells, "pparg", form="regression", standardized=True).head(3))
 
 
 def run(work: Path, scales: Scales, data: Path) -> None:
     _speed(scales[-1])
-    _dream4(work, data / "knockdown/dream4")
     _l1000(human_warehouse(work, data), data)

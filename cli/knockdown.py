@@ -17,17 +17,22 @@ app = group("Directed regulatory networks from knockdown experiments.")
 )
 def infer(
     warehouse: Warehouse,
-    expression: Annotated[str, Argument(help="Genes by wells: GCTX, GCT or any matrix.")],
+    expression: Annotated[str, Argument(help="Genes by wells, as GCTX, GCT or any matrix; or single cells.")],
     wells: Annotated[
-        str | None, Option(help="inst_info, or the columns well, plate and knockdown; else the GCT's annotations.")
+        str | None, Option(help="inst_info, or a sheet of samples and targets; else the file's own labels.")
     ] = None,
     name: Annotated[str | None, Option(help="The network's name; else the file's.")] = None,
+    targets: Annotated[str | None, Option(help="The column of knocked-down genes; else by its title.")] = None,
+    guides: Annotated[str | None, Option(help="The column of guides or hairpins; else by its title.")] = None,
+    batch: Annotated[str | None, Option(help="The column of plates or batches, or none; else by its title.")] = None,
     gene_info: Annotated[str | None, Option(help="L1000's gene table, to read only the landmark genes.")] = None,
     cell_line: Annotated[str | None, Option(help="Needed if the wells are of several.")] = None,
     time: Annotated[str | None, Option(help="Hours after the knockdown; else all.")] = None,
-    controls: Annotated[str | None, Option(help="untreated, vector, vehicle or all; else what suits the form.")] = None,
+    controls: Annotated[
+        str | None, Option(help="Their labels, such as NT,siCtrl; for L1000 untreated, vector, vehicle or all.")
+    ] = None,
     form: Annotated[
-        str | None, Option(help="regression, two-class or screen; else regression from 13 wells a knockdown.")
+        str | None, Option(help="screen, which is the default, or the paper's regression or two-class.")
     ] = None,
     prior: Annotated[str, Option(help="A probability, or the name of a trained prior.")] = "0.0005",
     g: Annotated[str, Option("--g", help="Of the g-prior: sqrt (of the wells), em or a number.")] = "sqrt",
@@ -37,12 +42,19 @@ def infer(
     replace: Replace = False,
     **reading: Any,
 ) -> Any:
-    """Store the posterior that each knocked-down gene regulates each measured one, and print the edges."""
+    """Store the posterior that each gene responds to each knockdown, check the knockdowns, and print the edges."""
     choice = {"gene_info": gene_info, "cell_line": cell_line, "time": time, "controls": controls}
+    choice |= {"targets": targets, "guides": guides, "batch": batch}
     model = {"form": form, "prior": prior, "g": g, "mcdc": mcdc, "beads": beads, "standardized": standardized}
     edges = warehouse.knockdown.infer(expression, wells, name, replace=replace, **choice, **model, **reading)
     edges.attrs["preview"] = 20
     return edges
+
+
+@command(app, "knockdown checks a375")
+def checks(warehouse: Warehouse, network: Annotated[str, Argument(help="A knockdown network.")]) -> Any:
+    """Show whether each knockdown lowered its own gene, whether its guides agree, and how many targets it has."""
+    return warehouse.knockdown.checks(network)
 
 
 @command(app, "knockdown prior trrust.tsv --name learned --panel ccle.gct --binding encode.gmt --pathways kegg.gmt")
@@ -77,5 +89,5 @@ def assess(
     table: Annotated[str, Option(help="contingency, ranks, curves or regulators.")] = "contingency",
     out: Annotated[Path | None, Option(help="A folder for all four tables and a figure.")] = None,
 ) -> Any:
-    """Compare a network with a reference, with and without its prior and MCDC."""
+    """Compare a network with a reference, with and without its prior and MCDC, and beside plain |z|."""
     return warehouse.knockdown.assess(network, reference, table=table, out=out)

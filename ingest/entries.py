@@ -216,6 +216,9 @@ class KnockdownEntry(ExpressionEntry):
     beads: Data | None = None
     cell_line: str | None = None
     time: str | float | None = None
+    targets: str | None = None
+    guides: str | None = None
+    batch: str | None = None
     controls: Annotated[str | None, AnyCase] = None
     standardized: bool = False
     form: Annotated[Literal["regression", "two-class", "screen"] | None, AnyCase] = None

@@ -133,25 +133,40 @@ CREATE OR REPLACE VIEW regulation_detail AS
 SELECT n.name AS network, r.symbol AS regulator, t.symbol AS target,
        1 / (1 + exp(least(-(prior_log_odds + log_bayes_factor), 700))) AS posterior,
        CASE WHEN effect > 0 THEN 'activates' ELSE 'represses' END AS direction,
-       prior_log_odds + log_bayes_factor AS log_odds, 1 / (1 + exp(-prior_log_odds)) AS prior, wells
+       prior_log_odds + log_bayes_factor AS log_odds, 1 / (1 + exp(-prior_log_odds)) AS prior, wells, direct
 FROM regulation_edge e JOIN stored_network n USING (network_id)
 JOIN gene r ON r.gene_key = e.regulator JOIN gene t ON t.gene_key = e.target;
 COMMENT ON VIEW regulation_detail IS 'The view regulation, with more about each edge.';
 COMMENT ON COLUMN regulation_detail.network IS 'Name of the knockdown network.';
 COMMENT ON COLUMN regulation_detail.regulator IS 'Symbol of the gene that was knocked down.';
 COMMENT ON COLUMN regulation_detail.target IS 'Symbol of the measured gene.';
-COMMENT ON COLUMN regulation_detail.posterior IS 'Probability that the regulator regulates the target.';
+COMMENT ON COLUMN regulation_detail.posterior IS 'Probability that the target responds to the knockdown.';
 COMMENT ON COLUMN regulation_detail.direction IS 'activates if the target falls with the regulator, else represses.';
 COMMENT ON COLUMN regulation_detail.log_odds IS 'Of the posterior. Rank by this, as posteriors tie at 1.';
 COMMENT ON COLUMN regulation_detail.prior IS 'Probability before the knockdown data.';
 COMMENT ON COLUMN regulation_detail.wells IS 'Wells in which the regulator was knocked down and the target has a value.';
+COMMENT ON COLUMN regulation_detail.direct IS 'Probability that it responds directly; only the screen form gives it.';
 
 CREATE OR REPLACE VIEW regulation AS SELECT network, regulator, target, posterior FROM regulation_detail;
 COMMENT ON VIEW regulation IS 'Every directed edge of the knockdown networks.';
 COMMENT ON COLUMN regulation.network IS 'Name of the knockdown network.';
 COMMENT ON COLUMN regulation.regulator IS 'Symbol of the gene that was knocked down.';
 COMMENT ON COLUMN regulation.target IS 'Symbol of the measured gene.';
-COMMENT ON COLUMN regulation.posterior IS 'Probability that the regulator regulates the target.';
+COMMENT ON COLUMN regulation.posterior IS 'Probability that the target responds to the knockdown.';
+
+CREATE OR REPLACE VIEW regulator_check AS
+SELECT n.name AS network, g.symbol AS regulator, c.* EXCLUDE (network_id, regulator)
+FROM knockdown_check c JOIN stored_network n USING (network_id) JOIN gene g ON g.gene_key = c.regulator;
+COMMENT ON VIEW regulator_check IS 'Whether each knockdown of a knockdown network worked.';
+COMMENT ON COLUMN regulator_check.network IS 'Name of the knockdown network.';
+COMMENT ON COLUMN regulator_check.regulator IS 'Symbol of the gene that was knocked down.';
+COMMENT ON COLUMN regulator_check.wells IS 'Its wells, cells or contrasts.';
+COMMENT ON COLUMN regulator_check.guides IS 'Its guides or hairpins; NULL if they are not named.';
+COMMENT ON COLUMN regulator_check.own_z IS 'Z-score of the gene itself, which is lowered below -2; NULL if not measured.';
+COMMENT ON COLUMN regulator_check.agreement IS 'Share of the response that its guides, or else its wells, repeat.';
+COMMENT ON COLUMN regulator_check.escaped IS 'Share of its cells that look like controls; NULL if that cannot be told.';
+COMMENT ON COLUMN regulator_check.targets IS 'Genes with a posterior from 0.5 up.';
+COMMENT ON COLUMN regulator_check.global_effect IS 'Whether over half of all genes are targets.';
 
 CREATE OR REPLACE VIEW zscore AS
 SELECT n.name AS network, w.well, w.plate, r.symbol AS knockdown, g.symbol AS gene, nullif(w.z[k.position], 'NaN') AS z
@@ -163,7 +178,7 @@ COMMENT ON COLUMN zscore.well IS 'Name of the well.';
 COMMENT ON COLUMN zscore.plate IS 'Name of its plate.';
 COMMENT ON COLUMN zscore.knockdown IS 'Symbol of the gene knocked down in it; NULL for a control.';
 COMMENT ON COLUMN zscore.gene IS 'Symbol of the measured gene.';
-COMMENT ON COLUMN zscore.z IS 'Against the controls of the plate; in the screen form, against its median.';
+COMMENT ON COLUMN zscore.z IS 'Against the controls of the plate, or in a screen of many knockdowns against its median.';
 
 CREATE OR REPLACE VIEW network AS
 SELECT n.name, n.kind, n.method,

@@ -1,4 +1,4 @@
-"""Knockdown networks on simulated plates, and on DREAM4."""
+"""Knockdown networks on simulated plates."""
 
 import json
 from dataclasses import replace
@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
-from support import PLATES, cli, contents, rows, shared, write
+from support import PLATES, cli, contents, rows, write
 
 from yeti_db import InputError, Warehouse
 from yeti_db.arrays.mcdc import mcdc
-from yeti_db.arrays.screen import screen_log_odds, standardize
 from yeti_db.simulation.knockdowns import knockout_screen
 
 
@@ -22,13 +21,16 @@ def summary(warehouse, name):
 
 
 @pytest.mark.parametrize(
-    ("plates", "replicates", "form"), [(1, 3, "screen"), (4, 1, "screen"), (4, 3, "screen"), (13, 1, "regression")]
+    ("plates", "replicates", "options", "form"),
+    [(1, 3, [], "screen"), (4, 1, [], "screen"), (13, 1, [], "screen"), (13, 1, ["--g", "em"], "regression")],
 )
-def test_the_default_form_suits_the_design(plates, replicates, form):
+def test_the_default_form_finds_planted_edges(plates, replicates, options, form):
     design = replace(PLATES, plates=plates, replicates=replicates, swaps=0)
     design.write(Path())
-    result = cli("knockdown", "infer", "plates.tsv", "--wells", "wells.tsv", "--name", "kd", "--format", "json")
+    files = ["plates.tsv", "--wells", "wells.tsv", "--name", "kd"]
+    result = cli("knockdown", "infer", *files, *options, "--format", "json")
     assert f"Form: {form}" in result.stderr
+    assert "sham knockdowns made of controls get 0 edges" in result.stderr
     assert summary(Warehouse(), "kd")["form"] == form
     edges = pd.DataFrame(json.loads(result.stdout)).merge(design.edges(), how="left")
     assert average_precision_score(edges.slope.notna(), edges.log_odds) > 0.6
@@ -44,28 +46,16 @@ def test_noise_gives_no_edges():
     assert Warehouse().knockdown.infer(expression, wells, "noise").posterior.max() < 0.5
 
 
-def test_the_screen_form_beats_z_scores_on_knockouts_that_it_was_not_set_on():
-    gains, other = [], ~np.eye(100, dtype=bool)
-    for x, edges in map(knockout_screen, range(100, 104)):
-        z = standardize(x, np.append(np.arange(100), [-1] * 10), np.arange(100))
-        plain = abs(x[:100] - x[:100].mean(axis=0)) / x[:100].std(axis=0)
-        ours, theirs = (
-            average_precision_score(edges[other], s[other]) for s in (screen_log_odds(z, np.arange(100)), plain)
-        )
-        gains.append(ours / theirs)
-    assert min(gains) > 1.1
-
-
-@pytest.mark.real
-def test_dream4():
-    areas = []
-    for n in range(1, 6):
-        stem = str(shared("data/knockdown/dream4") / f"size100_{n}_")
-        x = pd.concat(pd.read_csv(f"{stem}{name}.tsv", sep="\t") for name in ("knockouts", "wildtype_replicates"))
-        wells = pd.DataFrame({"well": [f"w{i}" for i in range(110)], "knockdown": [*x, *["control"] * 10]})
-        Warehouse().knockdown.infer(x.set_axis(wells.well).T, wells, f"dream{n}")
-        areas.append(Warehouse().knockdown.assess(f"dream{n}", f"{stem}goldstandard.tsv").auprc[0])
-    assert np.mean(areas) >= 0.45
+@pytest.mark.parametrize("seed", [100, 101])
+def test_direct_beats_the_response_and_plain_z_where_effects_travel_down_chains(seed):
+    x, truth = knockout_screen(seed)
+    names = np.array([f"G{i}" for i in range(100)])
+    wells = pd.DataFrame({"well": [f"w{i}" for i in range(110)], "knockdown": [*names, *["control"] * 10]})
+    edges = Warehouse().knockdown.infer(pd.DataFrame(x.T, names, wells.well), wells, "kd")
+    assert (edges.direct <= edges.posterior).all()
+    reference = pd.DataFrame(names[np.argwhere(truth)], columns=["regulator", "target"])
+    area = Warehouse().knockdown.assess("kd", reference).groupby("combination").auprc.first()
+    assert area["direct"] > max(area["knockdown"], area["|z|"])
 
 
 def test_mcdc_restores_swaps_between_separated_clusters():
@@ -95,13 +85,14 @@ def test_prior_and_mcdc_each_help_on_regulators_that_the_prior_never_saw(warehou
 
     table = knockdown.assess("full", folder / "reference.tsv", out="out")
     area = table.groupby("combination").auprc.first()
-    assert len(area) == 5
+    assert len(area) == 6
     assert area["knockdown + MCDC + prior"] > max(area["knockdown + MCDC"], area["knockdown + prior"])
     assert min(area["knockdown + MCDC"], area["knockdown + prior"]) > area["knockdown"]
-    assert knockdown.assess("kd", folder / "reference.tsv").auprc[0] == area["knockdown"]
+    knockdown.infer(folder / "plates.tsv", folder / "wells.tsv", "plain", form="regression")
+    assert knockdown.assess("plain", folder / "reference.tsv").auprc[0] == area["knockdown"]
     reference = pd.read_csv(folder / "reference.tsv", sep="\t")
-    assert table.tp.iloc[-2] == len(edges.query("posterior >= 0.5").merge(reference))
-    assert pd.read_csv("out/ranks.tsv", sep="\t").shape == (25, 6)
+    assert table.tp.iloc[-4] == len(edges.query("posterior >= 0.5").merge(reference))
+    assert pd.read_csv("out/ranks.tsv", sep="\t").shape == (25, 7)
     expected = pd.read_csv("out/regulators.tsv", sep="\t")
     assert (expected.before_offset > expected.after_offset).all()
     assert Path("out/assessment.png").read_bytes().startswith(b"\x89PNG")
@@ -112,6 +103,22 @@ def test_prior_and_mcdc_each_help_on_regulators_that_the_prior_never_saw(warehou
     assert parts.weight.iloc[-1] == pytest.approx(edge.posterior)
     warehouse.remove("learned")
     assert warehouse.explain("full", edge.regulator, edge.target).weight.iloc[-1] == pytest.approx(edge.posterior)
+
+
+def test_in_a_screen_a_learned_prior_changes_only_direct(warehouse, simulated):
+    folder, knockdown = simulated / "knockdowns", warehouse.knockdown
+    knockdown.prior(folder / "known.tsv", "learned", rounds=0, binding=folder / "binding.gmt")
+    files = folder / "plates.tsv", folder / "wells.tsv"
+    flat, learned = knockdown.infer(*files, "flat"), knockdown.infer(*files, "taught", prior="learned")
+    pd.testing.assert_series_equal(flat.posterior, learned.posterior)
+    bound = [line.split("\t") for line in (folder / "binding.gmt").read_text().splitlines()]
+    pairs = {(cells[0].split("_")[0], gene) for cells in bound for gene in cells[2:]}
+    is_bound = [pair in pairs for pair in zip(flat.regulator, flat.target, strict=True)]
+    assert ((learned.direct > flat.direct) == is_bound).all()
+    assessed = knockdown.assess("taught", folder / "reference.tsv")
+    assert list(assessed.combination.unique()) == ["direct", "knockdown", "prior", "|z|"]
+    edge = learned.iloc[len(learned) // 2]
+    assert warehouse.explain("taught", edge.regulator, edge.target).weight.iloc[-1] == pytest.approx(edge.posterior)
 
 
 def test_queries_keep_the_direction(warehouse):
@@ -154,7 +161,7 @@ def test_l1000_files_are_chosen_by_cell_line_time_and_control(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "options", "cause"),
     [
-        (lambda w: w.query("knockdown != 'control'"), {}, "two control wells"),
+        (lambda w: w.query("knockdown != 'control'"), {"form": "regression"}, "two control wells"),
         (lambda w: pd.concat([w, w[:1]]), {}, "listed twice"),
         (lambda w: w.assign(well="x" + w.well), {}, "none of its columns"),
         (lambda w: w.assign(knockdown="nonsense"), {}, "No knockdown names a gene"),
@@ -171,6 +178,6 @@ def test_bad_input_changes_nothing(warehouse, change, options, cause):
     before = contents(warehouse)
     with pytest.raises(InputError, match=cause):
         warehouse.knockdown.infer(
-            expression, write("w.csv", change(wells).to_csv(index=False)), **{"name": "kd"} | options
+            expression, write("w.csv", change(wells).to_csv(index=False)), replace=True, **{"name": "kd"} | options
         )
     assert contents(warehouse) == before

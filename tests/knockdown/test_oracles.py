@@ -145,7 +145,7 @@ def test_pparg():
     z = shutil.copy(shared("data/knockdown/l1000/PPARG_A375_zscores.tsv"), "z.tsv")
     wells = pd.DataFrame({"well": pd.read_csv(z, sep="\t").columns[1:], "knockdown": "PPARG"})
     with pytest.raises(InputError, match="--standardized"):
-        Warehouse().knockdown.infer(z, wells)
-    found = Warehouse().knockdown.infer(z, wells, standardized=True).set_index("target").posterior
+        Warehouse().knockdown.infer(z, wells, form="regression")
+    found = Warehouse().knockdown.infer(z, wells, form="regression", standardized=True).set_index("target").posterior
     case = cases("bayes_knockdown", shared("oracles/knockdown"))[0]
     np.testing.assert_allclose(found[case["targets"]], case["posterior"], rtol=1e-9)

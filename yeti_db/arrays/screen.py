@@ -1,109 +1,155 @@
-"""Edge log-odds for a screen with too few wells for each knockdown to stand alone. This is our own form.
+"""How far each knockdown moved each gene, as a z-score that is standard normal where nothing happened.
 
-Every other well is a knockdown's reference. A response counts as an edge so far as no path through another
-regulator explains it (the aim of Pinna et al. 2010), and more if the two genes also vary together elsewhere.
-The constants were chosen on `simulation.knockdowns.knockout_screen`, seeds 0 to 23.
+There is one function for each source of knowledge about the noise. All take `values` as wells x genes with NaN for
+gaps, and `groups`, which numbers the knockdowns from 0 and holds -1 for a control. All return knockdowns x genes.
 """
 
 import numpy as np
-from scipy.special import expit, gammaln, logit, polygamma
+from scipy import special
 
 from yeti_db.arrays import Array
+from yeti_db.arrays.response import visible_responses
+from yeti_db.arrays.summaries import means_by, median, robust_sd, sums_by
 
-_NOISE_DF, _EFFECT_DF, _EFFECT_SCALE = 20, 3, 3.0
-_PASSED_ON, _PATH_DOUBT = 0.5, 0.6
-"""The share of a linear prediction that arrives along a path, and the SD of that share."""
-MANY_KNOCKDOWNS = 10
-
-
-def _log_t(z: Array, scale: Array | float, df: float) -> Array:
-    constant = gammaln((df + 1) / 2) - gammaln(df / 2) - np.log(df * np.pi) / 2
-    return np.asarray(constant - (df + 1) / 2 * np.log1p((z / scale) ** 2 / df) - np.log(scale))
-
-
-def _medians(values: Array, used: Array) -> Array:
-    return np.asarray(np.nanmedian(np.where(used, values, np.where(used.any(axis=0), np.nan, 0)), axis=0))
+MANY_KNOCKDOWNS = 20
+"""From this many, most knockdowns can be trusted to leave any one gene alone."""
+_SHARED_BY_CONTRASTS = 0.5
+"""The correlation of the noise in two contrasts against the same controls."""
+_MOST_DF = 20
+"""Real noise has heavier tails than the normal, however many knockdowns show its size."""
+_LOG_RATIO_DF = 5
+_GENES_FOR_A_TREND, _GENES_FOR_A_DEPTH = 200, 50
 
 
-def _moderated(variance: Array, df: Array) -> Array:
-    """Log variances shrunk toward their mean, by the share of their spread that sampling alone explains."""
-    logs, noise = np.log(variance) + 1 / df, polygamma(1, df / 2)
-    real = max(logs.var() - noise.mean(), 0.05)
-    own = real / (real + noise)
-    return np.asarray(np.exp(own * logs + (1 - own) * logs.mean()) * (1 + 2 * own / df))
+def _t_as_z(t: Array, df: Array | int) -> Array:
+    """Return the normal score with nearly the same tail as Student's t (Wallace 1959), which cannot underflow."""
+    return np.asarray(np.sign(t) * (8 * df + 1) / (8 * df + 3) * np.sqrt(df * np.log1p(t**2 / df)))
 
 
-def standardize(values: Array, groups: Array, rows: Array) -> Array:
-    """Z-scores of each knockdown's mean, then of each control well, against the wells that did not respond.
+def _moderated(squares: Array, df: Array, level: Array | None = None) -> tuple[Array, Array]:
+    """Shrink each gene's variance toward that of genes at its `level` (Smyth 2004), and return it with its df."""
+    usable = (df > 0) & (squares > 0)
+    if not usable.any():
+        return np.full(len(df), np.inf), df + 1
+    half = df[usable] / 2
+    variance = squares[usable] / df[usable]
+    logs = np.log(np.maximum(variance, 1e-5 * np.median(variance))) - special.digamma(half) + np.log(half)
+    trend = np.full(len(df), logs.mean())
+    if level is not None and len(logs) >= _GENES_FOR_A_TREND:
+        bins = np.array_split(np.argsort(level[usable], kind="stable"), min(20, len(logs) // 100))
+        trend = np.interp(level, [level[usable][b].mean() for b in bins], [logs[b].mean() for b in bins])
+    beyond_sampling = np.mean((logs - trend[usable]) ** 2 - special.polygamma(1, half))
+    choices = np.geomspace(0.2, min(50, max(len(logs) / 2, 1)), 200)
+    lent = choices[np.argmin(abs(special.polygamma(1, choices / 2) - beyond_sampling))]
+    typical = np.exp(trend + special.digamma(lent / 2) - np.log(lent / 2))
+    return (lent * typical + squares) / (lent + df), lent + df
 
-    `values` is wells x genes, centred by plate. `groups` numbers the knockdowns from 0, with -1 for controls;
-    `rows` is the column of each knocked-down gene, or -1.
+
+def against_controls(values: Array, groups: Array, plates: Array, least_variance: Array | float = 0.0) -> Array:
+    """Test each knockdown against the controls of its plates, with the noise that all replicates show.
+
+    This is a moderated t-test. `least_variance` is a floor for each gene, such as the noise of counting.
     """
-    count = len(rows)
-    unit = np.where(groups < 0, count + np.cumsum(groups < 0) - 1, groups)
-    order, wells = np.argsort(unit, kind="stable"), np.bincount(unit)
-    values, starts = values[order], np.cumsum(wells) - wells
-    n = np.add.reduceat(~np.isnan(values), starts, dtype=float)
-    means = np.add.reduceat(np.nan_to_num(values), starts) / np.maximum(n, 1)
-    within, within_df = np.nansum((values - means[unit[order]]) ** 2, axis=0), np.maximum(n - 1, 0).sum(axis=0)
-    usable = n > 0
-    usable[np.flatnonzero(rows >= 0), rows[rows >= 0]] = False
-    reference = usable.copy()
-    if count < MANY_KNOCKDOWNS and len(means) > count:
-        reference[:count] = False
-    centre = _medians(means, reference)
-    spread = _medians((means[:count] - centre) ** 2, usable[:count]) / 0.455  # the median of a squared normal
+    count, plate_count = groups.max() + 1, plates.max() + 1
+    baseline, controls = means_by(np.where(groups < 0, plates, -1), values, plate_count)
+    kinds, kind = np.unique((groups + 1) * plate_count + plates, return_inverse=True)
+    means, n = means_by(kind, values, len(kinds))
+    group, plate = kinds // plate_count - 1, kinds % plate_count
+    weight = n * controls[plate] / np.maximum(n + controls[plate], 1)
+    differences = means - baseline[plate]
+    precision = sums_by(group, weight, count)
+    effect = sums_by(group, weight * differences, count) / np.maximum(precision, 1e-9)
+    squares, df = np.nansum((values - means[kind]) ** 2, axis=0), np.maximum(n - 1, 0).sum(axis=0)
+    df_across = np.maximum(sums_by(group, weight > 0, count) - 1, 0).sum(axis=0)
+    if np.median(df) < np.median(df_across):
+        # The replicates lie on different plates, so they show the noise by how much their differences vary.
+        squares += sums_by(group, weight * (differences - effect[group]) ** 2, count).sum(axis=0)
+        df += df_across
+    variance, df = _moderated(squares, df, median(values, axis=0))
+    z = _t_as_z(effect * np.sqrt(precision / np.maximum(variance, least_variance)), df)
+    return np.where(precision > 0, z, np.nan)
 
-    shared = 0.0  # the variance that a knockdown's wells have in common, over that of one well
-    if count >= MANY_KNOCKDOWNS and (within > 0).any():
-        ratio = np.median((spread * within_df)[within > 0] / within[within > 0])
-        shared, within, within_df = max(ratio - 1 / np.median(wells[:count]), 0), within * 0, within_df * 0
-    precision = 1 / (shared + 1 / np.maximum(n, 1))
-    quiet = reference * 1.0
-    if count >= MANY_KNOCKDOWNS:
-        quiet *= (means - centre) ** 2 * precision <= 9 * spread * np.median(precision[:count], axis=0)
-    share = np.full((len(means), 1), 0.05)
-    for _ in range(8):
+
+def _shared_variance(values: Array, units: Array, means: Array, n: Array, spread: Array) -> float:
+    """Estimate the variance that the wells of one knockdown have in common, as a multiple of one well's own."""
+    within, df = np.nansum((values - means[units]) ** 2, axis=0), np.maximum(n - 1, 0).sum(axis=0)
+    if not (within > 0).any():
+        return 0.0
+    ratio = np.median((spread**2 * df)[within > 0] / within[within > 0])
+    return max(float(ratio - np.median(1 / n[n > 0])), 0)
+
+
+def against_other_knockdowns(
+    values: Array, groups: Array, own: Array, level: Array | None = None, least_variance: Array | float = 0.0
+) -> Array:
+    """Test each knockdown against the spread of the controls and of the knockdowns to which the gene did not respond.
+
+    `values` are centred by plate, and `level` is each gene's typical value before that. `own` is the column of each
+    knocked-down gene, or -1.
+    """
+    count = len(own)
+    units = np.where(groups < 0, count + np.cumsum(groups < 0) - 1, groups)
+    means, n = means_by(units, values, max(units.max() + 1, count))
+    usable = n > 0
+    usable[np.flatnonzero(own >= 0), own[own >= 0]] = False
+    others = np.where(usable, means, np.nan)
+    centre = median(others, axis=0)
+    spread = robust_sd(others[:count] - centre, axis=0)
+    precision = 1 / (_shared_variance(values, units, means, n, spread) + 1 / np.maximum(n, 1))
+    quiet = usable * ((means - centre) ** 2 * precision <= 9 * spread**2 * np.median(precision[:count], axis=0)) * 1.0
+    for _ in range(5):
         weight = quiet * precision
         total = np.maximum(weight.sum(axis=0), 1e-9)
         centre = (weight * means).sum(axis=0) / total
-        df = np.maximum(quiet.sum(axis=0) - 1 + within_df, 1)
-        variance = ((weight * (means - centre) ** 2).sum(axis=0) + within) / df
-        variance = _moderated(np.maximum(variance, 1e-6 * variance.mean() + 1e-300), df)
-        error = np.maximum(1 / precision + (1 - 2 * quiet) / total, 0.2 / precision)  # the centre's own error too
-        z = np.where(n > 0, (means - centre) / np.sqrt(variance * error), 0)
-        responds = expit(logit(share) + _log_t(z, 5, _EFFECT_DF) - _log_t(z, 1, _NOISE_DF)) * usable
-        responds[count:] = 0
-        quiet, share = usable * (1 - responds), (responds.sum(axis=1, keepdims=True) + 0.5) / (z.shape[1] + 10)
-    return z
+        error = np.maximum(1 / precision + (1 - 2 * quiet) / total, 0.2 / precision)  # with the centre's own error
+        squares = (weight * (means - centre) ** 2).sum(axis=0)
+        variance, df = _moderated(squares, np.maximum(quiet.sum(axis=0) - 1, 0), level)
+        t = (means - centre) / np.sqrt(np.maximum(variance * error, least_variance / np.maximum(n, 1)))
+        z = np.where(n > 0, _t_as_z(t, np.minimum(df, _MOST_DF)), np.nan)
+        quiet = usable * 1.0
+        quiet[:count] *= 1 - np.nan_to_num(visible_responses(z[:count])[0])
+    return np.asarray(z[:count])
 
 
-def screen_log_odds(z: Array, rows: Array) -> Array:
-    """Regulators x genes, from the result of `standardize`. Each regulator's share of targets is learned."""
-    count, genes = len(rows), z.shape[1]
-    (measured,) = np.nonzero(rows >= 0)
-    itself = measured, rows[measured]
-    others, own = z.clip(-4, 4), z[itself]
-    others[itself] = 0
-    response = z[:count].copy()
-    response[itself] = 0
-    slope = response[measured] / np.where(abs(own) > 2, own, np.inf)[:, None]
+def _contrast_means(values: Array, groups: Array) -> Array:
+    """Average each knockdown's contrasts, and scale the mean so that it is as noisy as one contrast."""
+    means, n = means_by(groups, values, groups.max() + 1)
+    variance = _SHARED_BY_CONTRASTS + (1 - _SHARED_BY_CONTRASTS) / np.maximum(n, 1)
+    return np.where(n > 0, means / np.sqrt(variance), np.nan)
 
-    others /= np.maximum(np.linalg.norm(others, axis=0), 1e-9)
-    agreement = others[:, rows[measured]].T @ others * np.sqrt(len(z)) * np.where(response[measured] > 0, -1, 1)
-    together = np.zeros(response.shape)
-    if count >= MANY_KNOCKDOWNS:
-        together[measured] = np.logaddexp(0, _log_t(agreement - 2, 2, 5) - _log_t(agreement, 1.2, 5)) - np.log(2)
 
-    share = np.full((count, 1), 0.05)
-    posterior = expit(logit(share) + _log_t(response, 5, _EFFECT_DF) - _log_t(response, 1, _NOISE_DF))
-    moved = (response * posterior)[:, rows[measured]]
-    for _ in range(12):
-        indirect = moved @ (posterior[measured] * slope)
-        null = _log_t(response - _PASSED_ON * indirect, np.hypot(1, _PATH_DOUBT * indirect), _NOISE_DF)
-        direct = _log_t(response, np.hypot(_EFFECT_SCALE, indirect), _EFFECT_DF)
-        log_odds = logit(share) + np.logaddexp(np.log(0.75) + direct - null, np.log(0.25)) + together
-        posterior = (posterior + expit(log_odds)) / 2
-        posterior[itself] = 0
-        share = (posterior.sum(axis=1, keepdims=True) + 0.5) / (genes + 1)
-    return np.asarray(log_odds)
+def of_z_scores(values: Array, groups: Array) -> Array:
+    """Combine ready-made z-scores. They are shrunk if even the quieter of many knockdowns spread too widely."""
+    z = _contrast_means(values, groups)
+    quieter = np.quantile(robust_sd(z, axis=1), 0.25) if len(z) >= MANY_KNOCKDOWNS else 1
+    return np.asarray(z / max(quieter, 1))
+
+
+def of_log_ratios(values: Array, groups: Array) -> Array:
+    """Scale ready-made log ratios by their spread over the genes, and allow for heavy tails.
+
+    Among many knockdowns, the quarter of genes that vary most are scaled down first. A knockdown's own
+    spread is partly response, so it is then averaged with that of the typical knockdown.
+    """
+    ratios = _contrast_means(values, groups)
+    changed = np.where(ratios == 0, np.nan, ratios)  # some tables write 0 for whatever was not significant
+    if many := len(ratios) >= MANY_KNOCKDOWNS:
+        of_genes = robust_sd(changed, axis=0)
+        of_genes = np.maximum(of_genes, np.quantile(of_genes[of_genes > 0], 0.75))
+        ratios, changed = ratios / of_genes, changed / of_genes
+    spread = robust_sd(changed, axis=1)
+    if many:
+        spread = np.sqrt(np.maximum(spread, median(spread)) * median(spread))
+    return _t_as_z(ratios / np.where(spread > 0, spread, np.inf)[:, None], _LOG_RATIO_DF)
+
+
+def logged_counts(counts: Array, totals: Array) -> tuple[Array, Array]:
+    """Return log2(count + 1) at a common depth, and the variance that counting alone gives each gene's value.
+
+    A well's depth is its median ratio to the typical well (Anders and Huber 2010), or with few genes its total.
+    """
+    logs = np.log(counts[:, (counts > 0).all(axis=0)])
+    depth = np.exp(np.median(logs - logs.mean(axis=0), axis=1)) if logs.shape[1] >= _GENES_FOR_A_DEPTH else totals
+    scaled = counts * (np.median(depth) / np.where(depth > 0, depth, np.nan))[:, None]
+    mean = np.nanmean(scaled, axis=0)
+    return np.log2(scaled + 1), mean / (mean + 1) ** 2 / np.log(2) ** 2

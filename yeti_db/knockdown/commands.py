@@ -1,10 +1,11 @@
-"""`Warehouse.knockdown`"""
+"""The commands of `Warehouse.knockdown`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from yeti_db.errors import InputError
 from yeti_db.outputs import check_tables
 from yeti_db.session import Session
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Knockdown:
+    """Directed networks from knockdown experiments. docs/knockdown.md describes the methods."""
+
     _session: Session
 
     def infer(
@@ -29,7 +32,22 @@ class Knockdown:
         replace: bool = False,
         **options: Any,
     ) -> pd.DataFrame:
-        """Make and store a directed network, and return every edge. `options` are those of the command."""
+        """Make and store a directed network, and return every edge, the surest first.
+
+        Args:
+            expression: Genes by wells, as a file or a frame; or single cells, as h5ad or 10x files.
+            wells: A table that names each well and the gene knocked down in it; else the file's own labels.
+            name: The network's name; else the file's.
+            replace: Whether to replace a network of that name that came from another file.
+            **options: `targets`, `guides` and `batch` name columns of the table, and `controls` the controls' labels.
+                `cell_line` and `time` choose wells, and `gene_info` L1000's landmark genes. `standardized` says that
+                the values are z-scores or log ratios. `form` is screen, regression or two-class. `prior` is a
+                probability or a trained prior's name. `g`, `mcdc` and `beads` belong to the paper's method. The
+                options for reading expression apply too.
+
+        Returns:
+            The columns regulator, target, posterior, direction, log_odds, wells and direct.
+        """
         from yeti_db.ingest.entries import KnockdownEntry, validated
         from yeti_db.ingest.loading.expand import Expander
         from yeti_db.knockdown.infer import infer
@@ -39,6 +57,22 @@ class Knockdown:
         )
         with self._session.writing(create=True) as con:
             return infer(con, entry, str(entry.name), replace=replace)
+
+    def checks(self, network: str) -> pd.DataFrame:
+        """Return the checks of each knockdown, with the columns of the view `regulator_check`.
+
+        Args:
+            network: A knockdown network's name.
+        """
+        from yeti_db.networks.lookup import find_network
+
+        with self._session.reading() as con:
+            found = find_network(con, network)
+            query = "SELECT * EXCLUDE network FROM regulator_check WHERE network = ? ORDER BY targets DESC, regulator"
+            checks = con.execute(query, [found.name]).df()
+        if checks.empty:
+            raise InputError(f"{network} has no checks. They are made by `yeti-db knockdown infer`.")
+        return checks
 
     def prior(
         self,
@@ -52,7 +86,15 @@ class Knockdown:
     ) -> pd.DataFrame:
         """Train a prior on known regulator-target pairs, and return five learners' cross-validated AUROC.
 
-        `binding` and `pathways` are GMT files or names of loaded gene sets; `options` are those of the command.
+        Args:
+            known: A table of regulators and targets, or a GMT file whose sets are named after their regulators.
+            name: The prior's name, for `infer(prior=...)`.
+            binding: The genes that each regulator binds, as GMT files or names of loaded gene sets.
+            pathways: Libraries of pathways, given in the same way.
+            replace: Whether to replace a prior of that name that came from another file.
+            **options: `panels` are expression files, and `network` is a functional network; each is one more feature.
+                `genes` is a list to train within. `rounds` of cross-validation are drawn by `seed`. `genome_size` and
+                `regulators_per_gene` set the offset for sampling.
         """
         from yeti_db.ingest.entries import PriorEntry, validated
         from yeti_db.ingest.kinds.gene_sets import is_loaded
@@ -70,7 +112,14 @@ class Knockdown:
     def assess(
         self, network: str, reference: Source, *, table: str = "contingency", out: str | Path | None = None
     ) -> pd.DataFrame:
-        """One of the tables contingency, ranks, curves and regulators. The folder `out` gets all, and a figure."""
+        """Compare a network with known regulation, beside plain |z|.
+
+        Args:
+            network: A knockdown network's name.
+            reference: A table of regulators and targets, a GMT file named by regulator, or loaded gene sets.
+            table: The table to return: contingency, ranks, curves or regulators.
+            out: A folder that gets all four tables and a figure.
+        """
         from yeti_db.knockdown.assess import TABLES, assess, write_assessment
         from yeti_db.networks.lookup import find_network
 

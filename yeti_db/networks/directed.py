@@ -12,7 +12,7 @@ from yeti_db.genes.index import symbols
 from yeti_db.networks.base import EdgeQuery, Edges, OpenNetwork
 from yeti_db.networks.priors import features, find_prior
 from yeti_db.progress import log
-from yeti_db.storage.tables import arrays, run, visible_as_table
+from yeti_db.storage.tables import arrays, run, scalar, visible_as_table
 
 LIKELY = 0.5
 """The posterior from which an edge counts where the user gives no bound."""
@@ -98,7 +98,8 @@ class KnockdownNetwork(OpenNetwork):
     def _prior_parts(self, a: int, b: int) -> list[tuple[str, float, float]]:
         """List each feature's value and log-odds, as long as the learned prior is still stored unchanged."""
         settings = self.recorded("parameters")
-        if "offset" not in settings:
+        screened = scalar(self.con, "SELECT count(direct) FROM regulation_edge WHERE network_id = ?", self.network_id)
+        if "offset" not in settings or screened:  # there the learned prior is no part of the posterior
             return []
         try:
             prior = find_prior(self.con, settings["prior"])

@@ -45,14 +45,14 @@ def _feature(con: Connection, input_id: int, name: str, kind: str, a: Array, b: 
 
 
 def features(con: Connection, input_id: int, a: Array, b: Array) -> pd.DataFrame:
-    """A column for each feature of the regulators `a` with the targets `b`."""
+    """Return a column for each feature of the regulators `a` with the targets `b`."""
     listed = con.execute("SELECT feature, kind FROM prior_feature WHERE input_id = ? ORDER BY 1", [input_id]).fetchall()
     return pd.DataFrame({name: _feature(con, input_id, name, kind, a, b) for name, kind in listed})
 
 
 @dataclass
 class Prior:
-    """Logistic regression. `offset` is what the balanced sample added to its log-odds."""
+    """A prior that was learned by logistic regression. `offset` is what the balanced sample added to its log-odds."""
 
     con: Connection
     input_id: int
