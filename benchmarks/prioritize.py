@@ -21,7 +21,7 @@ from yeti_db import Warehouse
 from yeti_db.arrays import Array
 from yeti_db.arrays.gene_ranking import Labels, Ranker, Traits
 from yeti_db.arrays.measures import interval, list_recovery, mean_draws, score_recovery
-from yeti_db.arrays.ranking_accuracy import cross_validate
+from yeti_db.arrays.ranking_accuracy import judge_list
 from yeti_db.explore.ranking import Genome
 from yeti_db.networks.base import EdgeQuery
 from yeti_db.networks.functional import FunctionalNetwork
@@ -58,14 +58,14 @@ def load_genome(path: Path, network: str = "generic") -> Genome:
         return Genome(found)
 
 
-def ours(genome: Genome, *, for_list: bool, keys: Array | None = None) -> Spread:
-    """Return what scores genes as `prioritize` does, for many columns of labels. `keys` are their rows, else all."""
+def ours(genome: Genome, keys: Array | None = None) -> Spread:
+    """Return what scores genes as `prioritize` does, for many lists at once. `keys` are their rows, else all."""
     rows = np.searchsorted(genome.keys, genome.keys if keys is None else keys)
 
     def spread(labels: Array) -> Array:
         complete = np.zeros((len(genome.keys), labels.shape[1]), np.float32)
         complete[rows] = labels
-        return np.asarray(genome.spread(complete, for_list=for_list)[rows])
+        return np.asarray(genome.spread(complete, for_list=True)[rows])
 
     return spread
 
@@ -168,8 +168,8 @@ def _recoveries(bench: Bench, spread: Spread, sets: list[Array], pools: dict[str
 def lists(bench: Bench, plain: Genome, with_string: Genome) -> None:
     """Print the mean average precision of hidden halves, and our ratio to the best peer on STRING."""
     rankers: dict[str, Spread] = {
-        "prioritize": ours(plain, for_list=True),
-        "prioritize with STRING": ours(with_string, for_list=True, keys=plain.keys),
+        "prioritize": ours(plain),
+        "prioritize with STRING": ours(with_string, plain.keys),
         "papers alone": lambda labels: bench.papers[:, None] + 0 * labels,
     }
     for name, links in bench.links.items():
@@ -190,9 +190,9 @@ def lists(bench: Bench, plain: Genome, with_string: Genome) -> None:
             row(f"**{name} / best on {source}**", *(shown(ratio, 2) for ratio in ratios))
 
 
-def _correlations(bench: Bench, spread: Spread, labels: Labels) -> Array:
+def _correlations(bench: Bench, predict: Callable[[Labels], Array], labels: Labels) -> Array:
     """Return the score recovery on each hidden chromosome, of all genes and of the less-studied half."""
-    predicted, found = labels.held_out(spread(labels.by_fold(len(bench.papers))))[labels.genes], []
+    predicted, found = predict(labels)[labels.genes], []
     for kept in (np.ones(len(predicted), bool), bench.less_studied[labels.genes]):
         folds = [kept & (labels.folds == fold) for fold in np.argsort(-np.bincount(labels.folds))[:22]]
         each = [score_recovery(partial(lambda p, _: p, predicted[f]), labels.values[f], labels.folds[f]) for f in folds]
@@ -203,7 +203,7 @@ def _correlations(bench: Bench, spread: Spread, labels: Labels) -> Array:
 
 def scores(bench: Bench, plain: Genome) -> None:
     """Print the rank correlation on hidden chromosomes. The intervals resample the chromosomes."""
-    rankers: dict[str, Spread] = {"prioritize": ours(plain, for_list=False)}
+    rankers: dict[str, Spread] = {}
     for name in ("all of STRING", "our network"):
         rankers[f"neighbors in {name}"] = partial(neighbors, bench.links[name])
         rankers[f"walk on {name}"] = partial(random_walk, bench.links[name], symmetric=True)
@@ -213,8 +213,12 @@ def scores(bench: Bench, plain: Genome) -> None:
     traits = {trait: bench.gwas(trait) for trait in [*REPORTED_TRAITS, *TUNING_TRAITS]}
     header("GWAS", "reporting traits", "their less-studied half", "all seven", *traits)
     found = {}
-    for name, spread in rankers.items():
-        each = np.array([_correlations(bench, spread, labels) for labels in traits.values()])
+
+    def held_out(spread: Spread) -> Callable[[Labels], Array]:
+        return lambda labels: labels.held_out(spread(labels.by_fold(len(bench.papers))))
+
+    for name, predict in ({"prioritize": plain.predict_scores} | {n: held_out(r) for n, r in rankers.items()}).items():
+        each = np.array([_correlations(bench, predict, labels) for labels in traits.values()])
         found[name] = [*each[: len(REPORTED_TRAITS)].mean(axis=0), each[:, 0].mean(axis=0)]
         row(name, *map(shown, found[name]), *each[:, 0, 0])
     for peer in ("neighbors in all of STRING", "classifier on all of STRING"):
@@ -250,7 +254,7 @@ def random_lists(bench: Bench, genome: Genome) -> None:
         labels = [Labels.of_list(genes) for genes in some]
         spread = genome.spread(np.hstack([one.by_fold(count) for one in labels]), for_list=True)
         parts = zip(labels, np.hsplit(spread, len(labels)), strict=True)
-        row(kind, sum(cross_validate(*part, genome.connectedness).informative for part in parts), len(some))
+        row(kind, sum(judge_list(*part, genome.connectedness).informative for part in parts), len(some))
 
 
 def tissues(bench: Bench, path: Path, plain: Genome) -> None:
@@ -262,7 +266,7 @@ def tissues(bench: Bench, path: Path, plain: Genome) -> None:
     header("Trait", "tissue", "correlation", "gain over generic", "gain over liver", "the same, less-studied half")
     for trait, tissue in REPORTED_TRAITS.items():
         right, generic, wrong = (
-            _correlations(bench, ours(genome, for_list=False), bench.gwas(trait))
+            _correlations(bench, genome.predict_scores, bench.gwas(trait))
             for genome in (genomes[tissue], plain, genomes["liver"])
         )
         row(trait, tissue, shown(right[0]), shown((right - generic)[0]), *map(shown, right - wrong))

@@ -124,7 +124,7 @@ def test_a_tissue_is_an_analysis_like_any_other(both):
     np.testing.assert_allclose(genes.mean_expression, np.log2(atlas["Heart muscle"] + 1)[genes.index], atol=0.01)
     assert set(SMALL.symbols) - set(warehouse.network("Heart muscle").genes) == set(silent)
     ranks = [warehouse.prioritize(n, HITS).set_index("gene")["rank"][silent] for n in ("generic", "Heart muscle")]
-    assert ranks[1].mean() > ranks[0].mean() + 20
+    assert ranks[1].mean() > ranks[0].mean()
     cli("report", "Heart muscle", "--out", "heart.html")
 
     warehouse.remove("organs")

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 from yeti_db.arrays.gene_ranking import Labels, Ranker, Traits
-from yeti_db.arrays.ranking_accuracy import cross_validate
+from yeti_db.arrays.ranking_accuracy import judge_list, judge_scores
 
 GENES = 1500
 RANDOM = np.random.default_rng(0)
@@ -19,7 +19,10 @@ SIDE_BY_SIDE = np.hstack([DENSE * 0.02**0.5, SPARSE.toarray() * 0.05**0.5])
 
 
 def judged(labels):
-    return cross_validate(labels, RANKER.spread(labels.by_fold(GENES)), DEGREE)
+    spread = RANKER.spread(labels.by_fold(GENES))
+    return (
+        judge_list(labels, spread, DEGREE) if labels.is_list else judge_scores(labels, labels.held_out(spread), DEGREE)
+    )
 
 
 def test_each_gene_is_scored_by_a_ridge_regression_without_its_fold():

@@ -6,7 +6,7 @@ and a gene's score is the sum of what the *other* folds give it. One solution th
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -89,6 +89,19 @@ class Labels:
         for fold in range(folds.max() + 1):
             values[folds == fold] = normal_ranks(scores[order][folds == fold])
         return cls(genes[order], values, folds, is_list=False)
+
+    def centred(self, values: Array) -> Labels:
+        """Return the same genes with other `values`, less the mean of each fold."""
+        means = np.bincount(self.folds, values) / np.bincount(self.folds)
+        return replace(self, values=values - means[self.folds])
+
+    def trend(self) -> Labels:
+        """Return normal scores with the differences among the best ones stretched, as most of the rest are noise."""
+        return self.centred(self.values + 3 * (self.values - 1.5).clip(0))
+
+    def peak(self) -> Labels:
+        """Return only how far normal scores pass 2, which the best 2% do."""
+        return self.centred((self.values - 2).clip(0))
 
     def by_fold(self, count: int) -> Array:
         """Return a matrix of `count` genes x folds, with each label in the column of its fold."""

@@ -55,7 +55,17 @@ def _unexplained(values: Array, covariates: Array) -> Array:
     return np.asarray(values - values.mean() - centred @ np.linalg.lstsq(centred, values, rcond=None)[0])
 
 
-def _list_accuracy(labels: Labels, spread: Array, baseline: Array, covariates: Array) -> Accuracy:
+def _baseline(labels: Labels, connectedness: Array) -> tuple[Array, Array]:
+    """Spread each fold of the labels by the columns of `connectedness` alone. Also returns the traits used."""
+    degrees = standardized(connectedness)
+    covariates, strength = np.hstack([degrees, standardized(degrees**2)]), 20 / len(degrees)
+    ranker = Ranker([Traits(covariates, strength, strength)], for_list=True)
+    return ranker.spread(labels.by_fold(len(degrees))), covariates.astype(float)
+
+
+def judge_list(labels: Labels, spread: Array, connectedness: Array) -> Accuracy:
+    """Judge the genes x folds `spread` of a list. `connectedness` has a column for each measure of that."""
+    baseline, covariates = _baseline(labels, connectedness)
     unlisted = np.setdiff1d(np.arange(len(spread)), labels.genes)
     shares = [_passed_by(labels, columns, unlisted) for columns in (spread, baseline)]
     ours, theirs = (_average_precision(share, len(unlisted)) for share in shares)
@@ -76,22 +86,15 @@ def _list_accuracy(labels: Labels, spread: Array, baseline: Array, covariates: A
     return Accuracy(measures, float(ndtr(-ndtri(beaten).sum() / np.sqrt(2 * len(beaten)))))
 
 
-def _score_accuracy(labels: Labels, spread: Array, baseline: Array, covariates: Array) -> Accuracy:
-    ours, theirs = (labels.held_out(columns)[labels.genes] for columns in (spread, baseline))
+def judge_scores(labels: Labels, held_out: Array, connectedness: Array) -> Accuracy:
+    """Judge a prediction of every gene's score that was made without its fold."""
+    baseline, covariates = _baseline(labels, connectedness)
+    ours, theirs = held_out[labels.genes], labels.held_out(baseline)[labels.genes]
     truth, *predicted = (standardized(ndtr(normal_ranks(values))) for values in (labels.values, ours, theirs))
     measures = {"rank correlation": (float(np.mean(predicted[0] * truth)), float(np.mean(predicted[1] * truth)), 0.0)}
     known = covariates[labels.genes]
-    products = _unexplained(normal_ranks(ours), known) * _unexplained(labels.values, known)
+    products = _unexplained(normal_ranks(ours), known) * _unexplained(labels.trend().values, known)
     # Neighbors on a chromosome are not independent, which the scatter between the folds shows.
     between_folds = np.bincount(labels.folds, products - products.mean())
     variance = 2 * max(np.sum(products**2), np.sum(between_folds**2), 1e-12)
     return Accuracy(measures, float(ndtr(-products.sum() / np.sqrt(variance))))
-
-
-def cross_validate(labels: Labels, spread: Array, connectedness: Array) -> Accuracy:
-    """Judge the genes x folds `spread` of some labels. `connectedness` has a column for each measure of it."""
-    degrees = standardized(connectedness)
-    covariates = np.hstack([degrees, standardized(degrees**2)])
-    strength = 20 / len(degrees)
-    baseline = Ranker([Traits(covariates, strength, strength)], for_list=True).spread(labels.by_fold(len(degrees)))
-    return (_list_accuracy if labels.is_list else _score_accuracy)(labels, spread, baseline, covariates.astype(float))

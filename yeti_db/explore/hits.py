@@ -15,6 +15,7 @@ from yeti_db.errors import InputError
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.formats.gene_scores import BEST, GeneScores, read_gene_scores
 from yeti_db.ingest.names.mapping import map_names
+from yeti_db.ingest.names.species import index_for
 from yeti_db.ingest.report import Report
 from yeti_db.progress import log
 
@@ -64,7 +65,7 @@ def _is_filtered(table: GeneScores, values: Array, genome: int) -> bool:
 def _usable_rows(table: GeneScores, goodness: Array, genes: GeneIndex, keys: Array) -> tuple[Array, Array]:
     """Return the best row of each gene that the network has, with its number there. The user hears of the others."""
     report, names = Report(read=len(table.names)), np.array(table.names, object)
-    found = map_names(table.source, table.names, genes, report, admit=False)
+    found = map_names(table.source, table.names, index_for(table.source, table.names, genes), report, admit=False)
     report.drop("in no dataset", names[(found >= 0) & ~np.isin(found, keys)].tolist())
     report.drop("no score", names[np.isin(found, keys) & np.isnan(goodness)].tolist())
     rows = np.flatnonzero(np.isin(found, keys) & ~np.isnan(goodness))

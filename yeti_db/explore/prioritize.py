@@ -35,7 +35,7 @@ def _best_named(strengths: Array, names: Array, most: int, separator: str) -> li
 def _supporters(genome: Genome, given: Given, shown: Array, symbols: Array) -> list[str]:
     """Name for each of the ascending `shown` genes the hits that are most like it, of those that made its score."""
     labels, found = given.labels, []
-    ranker, group = Ranker(genome.traits, for_list=labels.is_list), np.arange(len(genome.keys))
+    ranker, group = Ranker(genome.traits, for_list=True), np.arange(len(genome.keys))
     if not labels.is_list:
         group[labels.genes] = -1 - labels.folds
     for some in spans(len(shown), _CELLS_AT_ONCE // len(given.hits) + 1):

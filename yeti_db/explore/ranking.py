@@ -10,7 +10,7 @@ from scipy import sparse
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.gene_ranking import Labels, Ranker, Traits, damped, standardized
-from yeti_db.arrays.ranking_accuracy import Accuracy, cross_validate
+from yeti_db.arrays.ranking_accuracy import Accuracy, judge_list, judge_scores
 from yeti_db.networks.functional import FunctionalNetwork, network_genes
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, run
@@ -20,6 +20,7 @@ _SET_KINDS = {"term": (0.35, 0.022, 0.002), "evidence": (0.25, 0.032, 0.003), "p
 _LINK_KINDS = {"physical": (0.025, 0.001), "scored": (0.005, 0.001), "mixed": (0.04, 0.001), "text": (0.09, 0.002)}
 _CONFIDENCE_OF_BIN = np.array([0, 0.28, 0.55, 0.8, 0.95], np.float32)
 _CONNECTEDNESS, _RELEVANCE, _HEAD_START = 1e-4, 1e-3, 0.1
+_PEAK, _PEAK_FROM = 15, 0.01
 
 
 def _knowledge(con: Connection, keys: Array) -> Iterator[tuple[Traits, Array]]:
@@ -69,7 +70,21 @@ class Genome:
         share = labels.mean(axis=0)
         return np.asarray((found + share) * np.exp(_HEAD_START * self.relevance) - share) if for_list else found
 
+    def predict_scores(self, labels: Labels) -> Array:
+        """Predict each gene's score without its fold: by the trend over all genes, and by likeness to the best ones.
+
+        The trend alone would put hubs first, and the likeness alone says little of the other 90% of the genes.
+        """
+        trend, peak = (
+            part.held_out(self.spread(part.by_fold(len(self.keys)), for_list=for_list))
+            for part, for_list in ((labels.trend(), False), (labels.peak(), True))
+        )
+        return np.asarray(trend + _PEAK * (peak - _PEAK_FROM).clip(0))
+
     def rank(self, labels: Labels) -> tuple[Array, Accuracy]:
         """Score every gene without the labels of its own fold, and say how well that finds them."""
-        spread = self.spread(labels.by_fold(len(self.keys)), for_list=labels.is_list)
-        return labels.held_out(spread), cross_validate(labels, spread, self.connectedness)
+        if not labels.is_list:
+            scores = self.predict_scores(labels)
+            return scores, judge_scores(labels, scores, self.connectedness)
+        spread = self.spread(labels.by_fold(len(self.keys)), for_list=True)
+        return labels.held_out(spread), judge_list(labels, spread, self.connectedness)
