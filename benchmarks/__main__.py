@@ -9,7 +9,19 @@ from pathlib import Path
 from benchmarks.measure import machine
 
 QUICK = ["peers", "features"]
-FULL = [*QUICK, "readers", "cells", "graph", "knockdown", "screens", "human", "web", "quality", "paper_scale"]
+FULL = [
+    *QUICK,
+    "readers",
+    "cells",
+    "graph",
+    "knockdown",
+    "screens",
+    "human",
+    "web",
+    "quality",
+    "prioritize",
+    "paper_scale",
+]
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("size", choices=["quick", "full"], help="quick: the usual sizes; full: ten times them too")

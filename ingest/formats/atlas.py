@@ -1,8 +1,10 @@
 """Atlases of expression by tissue or cell line: the Human Protein Atlas's long tables, and how to tell an atlas."""
 
 import re
+import unicodedata
 from array import array
 from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -10,9 +12,9 @@ import numpy as np
 from yeti_db.ingest.matrix import Matrix
 from yeti_db.ingest.report import Report
 from yeti_db.ingest.text.numerals import is_text, label_number
-from yeti_db.ingest.text.table import Table, column_name
+from yeti_db.ingest.text.table import Table
 
-_PLACES, _UNITS = ("tissue", "cell_line", "cell_type", "immune_cell", "brain_region"), ("ntpm", "ncpm", "ptpm", "tpm")
+_PLACES, _UNITS = ("tissue", "cellline", "celltype", "immunecell", "brainregion"), ("ntpm", "ncpm", "ptpm", "tpm")
 _ATLAS_NAME = re.compile(r"(?<![a-z])(tissues|cell.?(lines|types)|celline|atlas|gtex|hpa)(?![a-z])", re.IGNORECASE)
 _WELL_KNOWN = {
     *("liver", "lung", "kidney", "spleen", "testis", "pancreas", "heart", "colon", "stomach", "ovary", "prostate"),
@@ -23,7 +25,7 @@ _WELL_KNOWN = {
 
 def tissue_key(name: str) -> str:
     """Reduce the name of a tissue or cell line to its letters and digits, so that Hep G2 is HepG2."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[^\w+]|_", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def is_atlas(name: str, samples: Sequence[str]) -> bool:
@@ -33,8 +35,8 @@ def is_atlas(name: str, samples: Sequence[str]) -> bool:
 
 def _columns(cells: list[str]) -> list[int] | None:
     """Find the gene, its name, the tissue and the value in a header."""
-    titles = [column_name(cell) for cell in cells[:20]]
-    wanted = (("gene",), ("gene_name", "gene"), _PLACES, _UNITS)
+    titles = [tissue_key(cell) for cell in cells[:20]]
+    wanted = (("gene",), ("genename", "gene"), _PLACES, _UNITS)
     found = [next((titles.index(title) for title in some if title in titles), -1) for some in wanted]
     return found if min(found) >= 0 else None
 
@@ -50,14 +52,17 @@ def read_long_atlas(table: Table, report: Report) -> Matrix:
     header, (gene, symbol, place, value) = next((cells, found) for _, cells in rows if (found := _columns(cells)))
     genes, places, width = dict[tuple[str, str], int](), dict[str, int](), max(gene, symbol, place, value)
     at_row, at_column, numbers = array("q"), array("q"), array("d")
+    spellings, key_of = dict[str, str](), cache(tissue_key)
     for line, cells in rows:
         if len(cells) <= width:
             raise table.error(f"{len(cells)} cells under a header of {len(header)}.", line)
+        if not (key := key_of(cells[place])):
+            raise table.error(f"the row names no {header[place].strip().lower()}.", line)
         numbers.append(label_number(cells[value]))
         if numbers[-1] != numbers[-1] and is_text(cells[value]):
             raise table.error(f"{cells[value][:40]!r} under {header[value]} is not a number.", line)
         at_row.append(genes.setdefault((cells[gene].strip(), cells[symbol].strip()), len(genes)))
-        at_column.append(places.setdefault(cells[place].strip(), len(places)))
+        at_column.append(places.setdefault(spellings.setdefault(key, cells[place].strip()), len(places)))
     if not genes:
         raise table.error("it has no rows under its header.")
     table.check_size(len(genes), len(places))

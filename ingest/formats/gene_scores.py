@@ -69,7 +69,10 @@ def _split_header(rows: list[Row], wanted: str | None) -> tuple[list[str], list[
         named = _words(wanted) in titles if wanted else bool(_usual_columns(titles))
         if width > 1 and width - 1 <= len(trimmed(cells)) and (over_numbers or (named and filled(cells) > 1)):
             header = [cell.strip() for cell in trimmed(cells)]
-            return [""] * (width == len(header) + 1) + header, rows[at + 1 :]  # R gives the row names no title
+            untitled = [""] * (width - len(header))  # R gives the row names no title
+            return header + untitled if len(cells) >= width and is_text(below[0][-1]) else untitled + header, rows[
+                at + 1 :
+            ]
     return [str(i + 1) for i in range(max(len(trimmed(cells)) for _, cells in rows))], rows
 
 
@@ -93,7 +96,7 @@ def _chosen_columns(table: Table, header: list[str], columns: list[list[str]], w
             raise table.error(f"it has no column {wanted!r}; there are: {listing(header, 20)}.")
         return found[:1]
     usual = _usual_columns(titles)
-    if len(usual) > 1 and [titles[i][:4] for i in usual] != ["neg ", "pos "]:
+    if len(usual) > 1 and sorted(titles[i][:4] for i in usual) != ["neg ", "pos "]:
         raise table.error(f"choose a column with --score, such as: {listing([header[i] for i in usual], 8)}.")
     starts = [[cell for cell in column[:_SAMPLE] if cell] for column in columns]
     numeric = [i for i, cells in enumerate(starts) if any(map(is_number, cells)) and not any(map(is_text, cells))]

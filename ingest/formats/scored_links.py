@@ -73,8 +73,9 @@ def read_links(table: Table, channels: list[str], ends: list[str] | None, report
     rows = table.rows()
     titles = ([column_name(cell) for cell in cells] for _, cells in rows)
     header, start = next(row for row in titles if _COMBINED in row), list(islice(rows, 200))
-    named = [column_name(end) for end in ends] if ends else [t for t in header if t not in ("", "unnamed:_0")][:2]
-    if not set(named) <= set(header) - {_COMBINED}:
+    others = [t for t in header if t and not re.search("|".join([*_CHANNELS.values(), "score|homology|unnamed"]), t)]
+    named = [column_name(end) for end in ends] if ends else others[:2]
+    if len(named) < 2 or not set(named) <= set(header) - {_COMBINED}:
         raise table.error(f"it has no columns {listing(named)} of genes; there are: {listing(header, 20)}.")
     (a, b), last = map(header.index, named), header.index(_COMBINED)
     columns = _channel_columns(table, header, channels) or [last]

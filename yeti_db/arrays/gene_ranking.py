@@ -168,7 +168,7 @@ class NetworkTraits:
     """What one network says of each of some genes.
 
     `connectedness` has columns that say how well linked a gene is in general. `relevance` is how much a tailored
-    network favours each gene. `membership` is each gene's predicted share in each context, if the method has that.
+    network favours each gene, as a normal score. `membership` is each gene's predicted share in each context.
     """
 
     blocks: list[Traits]

@@ -19,7 +19,7 @@ _SET_KINDS = {"term": (0.35, 0.022, 0.002), "evidence": (0.25, 0.032, 0.003), "p
 """For each kind of gene set: how much its large sets are damped, and its strengths for a list and for scores."""
 _LINK_KINDS = {"physical": (0.025, 0.001), "scored": (0.005, 0.001), "mixed": (0.04, 0.001), "text": (0.09, 0.002)}
 _CONFIDENCE_OF_BIN = np.array([0, 0.28, 0.55, 0.8, 0.95], np.float32)
-_CONNECTEDNESS, _RELEVANCE, _HEAD_START = 1e-4, 1e-3, 0.1
+_CONNECTEDNESS, _RELEVANCE, _HEAD_START = 1e-4, 1e-3, 0.15
 _PEAK, _PEAK_FROM = 15, 0.01
 
 
@@ -58,7 +58,7 @@ class Genome:
         self.traits.append(Traits(standardized(self.connectedness), _CONNECTEDNESS, _CONNECTEDNESS, shared=False))
         self.relevance = np.zeros((len(self.keys), 1), np.float32)
         if self.network.relevance is not None:
-            self.relevance = standardized(self.network.relevance[:, None])
+            self.relevance = self.network.relevance.clip(-4, 4).astype(np.float32)[:, None]
             self.traits.append(Traits(self.relevance, _RELEVANCE, _RELEVANCE, shared=False))
 
     def spread(self, labels: Array, *, for_list: bool) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from yeti_db.arrays import Array
-from yeti_db.arrays.gene_ranking import NetworkTraits, Traits
+from yeti_db.arrays.gene_ranking import NetworkTraits, Traits, standardized
 from yeti_db.methods.base import Recipe
 from yeti_db.methods.learned.rows import gene_rows, places
 from yeti_db.storage.database import Connection
@@ -19,10 +19,15 @@ def network_traits(con: Connection, recipe: Recipe, keys: Array) -> NetworkTrait
     usual = [np.einsum("gc,c->g", values, values.mean(axis=0)) for values in (function, membership)]
     found = NetworkTraits(blocks, np.column_stack([usual[0], np.log(usual[1] + 1e-9)]), membership=membership)
     if recipe.network_id is None and not recipe.generic:
-        found.relevance = np.log(membership[:, np.array(recipe.context_ids) - 1].sum(axis=1))
+        found.relevance = standardized(np.log(membership[:, np.array(recipe.context_ids) - 1].sum(axis=1)))
     elif recipe.network_id is not None:
-        stored, terms = arrays(con, "SELECT gene_key, term FROM tailored_gene WHERE network_id = ?", recipe.network_id)
-        found.relevance = np.append(terms, 0)[places(stored, keys)]
+        stored, relevance = arrays(
+            con,
+            "SELECT gene_key, if(expressed IS false, 1, (summary ->> 'strength')::DOUBLE) * relevance "
+            "FROM tailored_gene JOIN stored_network USING (network_id) WHERE network_id = ?",
+            recipe.network_id,
+        )
+        found.relevance = np.append(relevance, 0)[places(stored, keys)]
         query = "SELECT gene_key, profile FROM tailored_gene WHERE network_id = ? AND profile IS NOT NULL"
         if share := scalar(con, "SELECT coexpression FROM tailoring WHERE network_id = ?", recipe.network_id):
             blocks.append(Traits(gene_rows(con, query, keys, recipe.network_id), 0.002 * share, 0.001 * share))
