@@ -19,6 +19,7 @@ FULL = [
     "human",
     "web",
     "quality",
+    "contrasts",
     "prioritize",
     "paper_scale",
 ]

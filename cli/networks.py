@@ -87,9 +87,13 @@ def refresh(
 
 
 @command(app, "sources flu")
-def sources(warehouse: Warehouse, name: Annotated[str, Argument(help="An analysis.")]) -> Any:
-    """Print the processes selected for an analysis, with their coefficients."""
-    return warehouse.sources(name)
+def sources(
+    warehouse: Warehouse,
+    name: Annotated[str, Argument(help="An analysis.")],
+    sets: Annotated[str | None, Option(help="Test these gene sets in its contrast: a GMT file or a load.")] = None,
+) -> Any:
+    """Print the processes selected for an analysis, and with a contrast their direction and FDR."""
+    return warehouse.sources(name, sets)
 
 
 @command(app, "neighbors flu BIRC2 BIRC3 XIAP RIPK1 RIPK3 --min-weight 0.3")

@@ -14,3 +14,8 @@ CREATE TABLE contrast_gene (
     input_id INTEGER NOT NULL, position INTEGER NOT NULL, gene_key INTEGER NOT NULL,
     log_fold_change DOUBLE NOT NULL, t DOUBLE NOT NULL, pvalue DOUBLE NOT NULL, fdr DOUBLE NOT NULL, counts DOUBLE[]
 );
+
+-- With a contrast: whether the process is up or down, and its P value and FDR among all contexts that were tested.
+ALTER TABLE network_source ADD COLUMN direction VARCHAR;
+ALTER TABLE network_source ADD COLUMN pvalue DOUBLE;
+ALTER TABLE network_source ADD COLUMN fdr DOUBLE;

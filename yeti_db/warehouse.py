@@ -233,12 +233,17 @@ class Warehouse(Exploring, Prioritizing):
         status = self.status()
         return status[(status.name == name) & (status.state == "fresh")].reset_index(drop=True)
 
-    def sources(self, name: str) -> pd.DataFrame:
-        """The processes selected for an analysis: context, name, coefficient, and more."""
-        from yeti_db.networks.sources import sources
+    def sources(self, name: str, sets: str | Path | None = None) -> pd.DataFrame:
+        """Return the processes selected for an analysis. With a contrast, each has a direction and an FDR.
+
+        Args:
+            name: An analysis.
+            sets: Gene sets to test in its contrast instead: a GMT file, an address or the name of a load.
+        """
+        from yeti_db.networks.sources import own_sets, sources
 
         with self._session.network(name) as network:
-            return sources(network)
+            return sources(network) if sets is None else own_sets(network, str(sets))
 
     def genes(self, name: str, top: int = 0) -> pd.DataFrame:
         """Return each gene's expression and relevance, and with a contrast its log fold change, t, P and FDR.

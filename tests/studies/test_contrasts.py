@@ -1,5 +1,6 @@
 """Contrasts from the command line to SQL, on simulated data."""
 
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from support import ORACLES, SMALL, cli, contents, rows, write
 from yeti_db import Warehouse
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
+from yeti_db.simulation.compendium import process_id
 from yeti_db.storage.database import Database
 from yeti_db.studies.asking import ask
 from yeti_db.studies.question import Question
@@ -94,3 +96,58 @@ def test_a_refusal_changes_nothing(warehouse):
     assert "0 for all" in cli("genes", "mine", "--top", -1, ok=False).stderr
     assert contents(warehouse) == before
     assert list(rows("genes", "mine")) == ["gene", "expressed", "relevance", "mean_expression"]
+
+
+def write_sets():
+    lines = [f"set {i}\t\t" + "\t".join(SMALL.symbols[members]) for i, members in enumerate(SMALL.members())]
+    return write("sets.gmt", "\n".join([*lines, f"tiny\t\t{SMALL.symbols[0]}"]))
+
+
+def test_a_contrast_tailors_plus_in_both_directions(warehouse):
+    write_study()
+    warehouse.build("plus", generic=False)
+    found = rows("analyze", "counts.csv", *ASKED, "--method", "plus")
+    assert dict(zip(found.context[:2], found.direction, strict=False)) == {
+        process_id(UP): "up",
+        process_id(DOWN): "down",
+    }
+    assert found.fdr[:2].max() < 0.01
+    assert found.weight[:2].min() > 2
+    warehouse.analyze("counts.csv", "plain", "plus", samples="sheet.csv", edges=False)
+    relevance = warehouse.genes("counts").set_index("gene").relevance
+    for process in (UP, DOWN):
+        members = SMALL.symbols[SMALL.members()[process]].tolist()
+        assert relevance[members].median() > 1
+        pairs = list(combinations(members, 2))
+        assert warehouse.score("counts", pairs).weight.mean() > warehouse.score("plain", pairs).weight.mean()
+
+    own = warehouse.sources("counts", sets=write_sets())
+    assert dict(zip(own.name[:2], own.direction, strict=False)) == {f"set {UP}": "up", f"set {DOWN}": "down"}
+    assert len(own) == SMALL.processes
+    assert set(own.leading_genes[own.name == f"set {UP}"].item().split()) <= set(SMALL.symbols[SMALL.members()[UP]])
+    assert "needs a contrast" in cli("sources", "plain", "--sets", "sets.gmt", ok=False).stderr
+
+    before = warehouse.sources("counts"), warehouse.genes("counts")
+    Path("counts.csv").unlink()
+    Path("sheet.csv").unlink()
+    warehouse.sql("UPDATE stored_network SET build_key = 'earlier' WHERE name = 'counts'", write=True)
+    assert list(warehouse.refresh("counts").status) == ["refreshed"]
+    pd.testing.assert_frame_equal(warehouse.sources("counts"), before[0])
+    pd.testing.assert_frame_equal(warehouse.genes("counts"), before[1])
+
+    write_study(effect=0)
+    result = cli("analyze", "counts.csv", *ASKED, "--method", "plus", "--name", "same", "--quiet")
+    assert "No difference was found" in result.stderr
+    assert (warehouse.sources("same").fdr > 0.05).all()
+    assert "by expression alone" in cli("sources", "same").stderr
+
+
+def test_the_published_method_ignores_the_contrast_and_says_so(warehouse):
+    write_study()
+    assert "ignores the contrast" in cli("analyze", "counts.csv", *ASKED, "--method", "paper").stderr
+    plain = warehouse.analyze("counts.csv", "plain", "paper", samples="sheet.csv", edges=False)
+    found = warehouse.sources("counts")
+    pd.testing.assert_frame_equal(found[plain.columns], plain, check_exact=True)
+    assert found.set_index("context").direction[process_id(DOWN)] == "down"
+    pairs = list(combinations(SMALL.symbols[:12], 2))
+    assert warehouse.score("counts", pairs).equals(warehouse.score("plain", pairs))

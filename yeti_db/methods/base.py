@@ -88,6 +88,8 @@ class Method(ABC):
     """The figures of an analysis's summary that `sources` repeats in every row."""
     fits_from_counts: ClassVar[bool] = False
     """Whether `fit` needs only the bin counts, so that `evaluate` can afford to repeat it for each dataset."""
+    uses_contrast: ClassVar[bool] = False
+    """Whether `tailor` follows a study's contrast, and then gives its processes' direction, P value and FDR."""
     gives_gain: ClassVar[bool] = False
     """Whether tailored and generic weights are on one scale, so that their difference is shown as `gain`."""
     sums_pairs_once: ClassVar[bool] = False

@@ -37,6 +37,7 @@ class Plus(Method):
     )
     prepared_tables = ("description_version", "gene_description", "gene_neighborhood", "usual_gene", "usual_process")
     source_columns = ("stability", "genes", "weight")
+    uses_contrast = True
     gives_gain = True
     sums_pairs_once = True
     tailors_to_tissues = True
@@ -74,7 +75,9 @@ class Plus(Method):
     def describe(self, summary: dict[str, Any]) -> str:
         found = f"{summary['sources']} of {summary['scored']} processes stand out"
         said = [found if summary["sources"] else f"Nothing stands out among {summary['scored']} processes"]
-        if not summary["sources"] and summary.get("strength") == 0:
+        if "contrasted" in summary:
+            said = [f"The network is tailored by {'the contrast' if summary['contrasted'] else 'expression alone'}"]
+        elif not summary["sources"] and summary.get("strength") == 0:
             said.append("The genes' levels and variability point to none either, so the network is hardly tailored")
         if summary.get("off"):
             said.append(f"{summary['off']:,} genes are not expressed, and stay out of the network")

@@ -26,6 +26,7 @@ from yeti_db.networks.sweeping import EdgeLimits, sweep_network
 from yeti_db.storage.database import Connection, Database
 from yeti_db.storage.tables import arrays, insert
 from yeti_db.studies.asking import ask
+from yeti_db.studies.changed_sets import changed_sets, tally
 from yeti_db.studies.question import Question
 from yeti_db.studies.study import Study, StudyFile, read_study
 
@@ -90,10 +91,18 @@ class Analyst:
     def __init__(self, con: Connection, method: Method, *, many: bool = False) -> None:
         self.method, self.build_key = method, fresh_build_key(con, method)
         self.tailor = method.tailor(con, many=many)
+        self.contexts = context_members(con)
 
     def analyze(self, name: str, study: Study, fingerprint: str) -> Analysis:
         """Tailor the build to a study. `fingerprint` stands for the study's data and options."""
         tailoring = self.tailor(study)
+        if study.contrast and not self.method.uses_contrast:
+            tests = changed_sets(study.contrast, self.contexts)
+            selected = tests.reindex(tailoring.selected)
+            tailoring.sources |= {
+                name: selected[name].reset_index(drop=True) for name in ("direction", "pvalue", "fdr")
+            }
+            tailoring.summary |= tally(tests)
         sizes = {"genes": len(study.keys), "samples": len(study.samples), "sources": len(tailoring.selected)}
         summary = tailoring.summary | sizes | {"fingerprint": fingerprint}
         return Analysis(name, self.method, self.build_key, tailoring, summary, study.measured)

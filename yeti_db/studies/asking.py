@@ -46,6 +46,7 @@ def _only_samples(data: Expression, listed: list[int]) -> Expression:
         values=np.ascontiguousarray(values[varying], float),
         study=replace(data.study, samples=[data.study.samples[i] for i in listed]),
         counts=None if counts is None else counts[varying][:, listed],
+        silent=np.union1d(data.silent, data.keys[~varying & (values[:, 0] == 0)]),
         library_sizes=None if sizes is None else sizes[listed],
     )
 
@@ -59,7 +60,7 @@ def _with_sheet(file: StudyFile, sheet: Source) -> StudyFile:
     if unlisted := [name for name in data.study.samples if name not in labels]:
         _note(file, f"{len(unlisted)} samples are not in the sheet, and were left out: {listing(unlisted)}.")
         data = _only_samples(data, [i for i, name in enumerate(data.study.samples) if name in labels])
-        study = replace(study, values=data.values, measured=measure(data.keys, data.values))
+        study = replace(study, values=data.values, measured=measure(data.keys, data.values), silent=data.silent)
     titles = {plain_title(title) for own in labels.values() for title in own}
     for name, own in labels.items():
         own |= {key: cell for key, cell in data.study.labels.get(name, {}).items() if plain_title(key) not in titles}

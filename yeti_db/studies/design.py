@@ -190,10 +190,10 @@ def _donor_cautions(labels: Labels, model: _Model, samples: pd.Index[str]) -> li
         cells = label.cells[samples].dropna()
         if (count := cells.nunique()) == len(cells):
             break
-        shared = f"The {len(cells)} samples come from {count} of {label.title!r}"
+        shared = f"The {len(cells)} samples come from {count} donor{'s' * (count > 1)} (the column {label.title!r})"
         if count <= _FEW_DONORS:
             return [
-                f"{shared}, which is too few independent donors to speak for others. The P values say whether the "
+                f"{shared}, too few independent donors to speak for others. The P values say whether the "
                 "difference is consistent within these donors, and not whether it holds in the population."
             ]
         if label.title not in modelled:

@@ -17,6 +17,17 @@ class GeneFindings:
     differing: int
     cautions: list[str]
 
+    def verdict(self, changed: int, tested: int, what: str) -> str:
+        """Say what the contrast found, given that `changed` of the `tested` processes or sets pass the FDR."""
+        if changed:
+            return f"{changed:,} of {tested:,} {what} change more than other genes do, at FDR {FDR}."
+        if self.differing:
+            return f"None of {tested:,} {what} changes more than other genes do at FDR {FDR}, so any listed are leads."
+        return (
+            f"No difference was found: no gene, and none of {tested:,} {what}, passes FDR {FDR}. Either there is "
+            "none, or the samples are too few or too varied to show it. Any that are listed are only leads."
+        )
+
 
 def gene_findings(con: Connection, input_id: int) -> GeneFindings | None:
     """Describe a study's contrast, if it has one."""

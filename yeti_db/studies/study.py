@@ -14,7 +14,7 @@ from yeti_db.ingest.kinds.expression import Expression, read_expression, store_s
 from yeti_db.ingest.provenance import Provenance, provenance
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, column, insert, list_column, matrix, scalar
-from yeti_db.studies.contrast import Contrast
+from yeti_db.studies.contrast import Contrast, stored_contrast
 from yeti_db.studies.tissue import Tissue, stored_tissue
 
 
@@ -28,7 +28,6 @@ class Study:
     counts, linear or log. `contrast` is the comparison of samples that the user asked for, if any.
     """
 
-    contrast: Contrast | None = field(default=None, kw_only=True)
     values: Array
     measured: Measured
     samples: pd.DataFrame
@@ -37,6 +36,7 @@ class Study:
     """The keys of the genes that were measured as zero in every sample, and so have no row."""
     tissue: Tissue | None = field(default=None, kw_only=True)
     """What sets the study's only sample apart, if that is a tissue of an atlas."""
+    contrast: Contrast | None = field(default=None, kw_only=True)
 
     @property
     def keys(self) -> Array:
@@ -104,5 +104,6 @@ def stored_study(con: Connection, input_id: int) -> Study | None:
     values = matrix(rows["log_values"])
     (silent,) = arrays(con, "SELECT gene_key FROM study_silent_gene WHERE input_id = ? ORDER BY ALL", input_id)
     measured = measure(rows["gene_key"].to_numpy(), values)
-    tissue = stored_tissue(con, input_id)
-    return Study(values, measured, sample_table(con, input_id), _scale(con, input_id), tissue=tissue, silent=silent)
+    tissue, contrast = stored_tissue(con, input_id), stored_contrast(con, input_id, measured.keys, values)
+    samples, scale = sample_table(con, input_id), _scale(con, input_id)
+    return Study(values, measured, samples, scale, silent=silent, tissue=tissue, contrast=contrast)

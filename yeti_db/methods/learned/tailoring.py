@@ -17,10 +17,14 @@ from yeti_db.arrays.pair_sums import PairEvidence
 from yeti_db.compendium.datasets import context_members
 from yeti_db.errors import InputError
 from yeti_db.methods.base import Tailoring
+from yeti_db.methods.learned import contrasts
 from yeti_db.methods.learned.rows import network_keys, places
 from yeti_db.methods.learned.weights import UnsavedTailoring, calibration_columns, load_membership, process_coefficient
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, insert, insert_row, list_column, scalar
+from yeti_db.studies.changed_sets import tally
+from yeti_db.studies.contrast import Contrast
+from yeti_db.studies.findings import FDR
 from yeti_db.studies.study import Study
 
 _MOST_PROCESSES, _PROCESS_BONUS = 80, 0.3
@@ -43,6 +47,8 @@ class GeneScores:
     keys: Array
     relevance: Array
     expressed: Array
+    activity: Array | None = None
+    """Each context's activity as a z-score, where that does not follow from `relevance` alone."""
 
 
 @dataclass
@@ -112,6 +118,8 @@ class Tailor:
         data, expressed = study.measured, self.expressed(study)
         usual = self.usual_level[data.keys], self.usual_variability[data.keys]
         scores = GeneScores(data.keys, relevance.prominence(data.level, data.variability, *usual), expressed)
+        if study.contrast:
+            return self._to_contrast(study, study.contrast, scores)
         processes, scored = self.varying_together(data, expressed)
         found = self.to_scores(scores, processes, study)
         found.summary["scored"] = scored
@@ -126,6 +134,23 @@ class Tailor:
         chosen = np.sort(np.argsort(-z, kind="stable")[: min(_MOST_PROCESSES, (z >= _TISSUE_BAR).sum())])
         found = self.to_scores(scores, Processes(chosen, {"coefficient": z[chosen], "standardized": z[chosen]}))
         found.summary |= {"scored": sum(len(some) > 0 for some in measured), "tissue": study.samples.index[0]}
+        return found
+
+    def _to_contrast(self, study: Study, contrast: Contrast, prominent: GeneScores) -> Tailoring:
+        """Tailor by the genes and processes that change in either direction, or by prominence alone if none does."""
+        tests = contrasts.changed_processes(contrast, self.contexts, self.keys, self.membership)
+        activity = contrasts.activity(contrast, self.keys, self.membership)
+        listed = contrasts.listed(tests, activity, _MOST_PROCESSES)
+        changed, scores = listed[listed.fdr <= FDR], prominent
+        if differs := bool(len(changed) or (contrast.genes.fdr <= FDR).any()):
+            changes = contrasts.gene_scores(contrast, study.keys, prominent.relevance, prominent.expressed)
+            scores = GeneScores(study.keys, *changes, activity)
+        raised = Processes(changed.index.to_numpy(), {"coefficient": changed.coefficient.to_numpy()})
+        found = self.to_scores(scores, raised, study)
+        found.selected = listed.index.to_numpy()
+        found.sources = {name: listed[name].to_numpy() for name in listed.columns}
+        found.sources["weight"] = found.emphasis.context_weights[found.selected]
+        found.summary |= tally(tests) | {"scored": len(tests), "contrasted": differs}
         return found
 
     def expressed(self, study: Study) -> Array:
@@ -158,6 +183,8 @@ class Tailor:
         expressed[rows := places(keys, scores.keys)], relevant[rows] = scores.expressed, scores.relevance
         modelled = places(self.keys, scores.keys)
         activity = relevance.context_activity(self.membership[modelled[modelled >= 0]], scores.relevance[modelled >= 0])
+        if scores.activity is not None:
+            activity = scores.activity
         relevant[expressed == 0] = np.minimum(relevant[expressed == 0], _HIGHEST_OFF)
 
         strength, bonus = relevance.signal_strength(activity), np.zeros(len(activity))
