@@ -36,7 +36,7 @@ def compare(
     second: Annotated[str, Argument(help="Another.")],
     top: Annotated[int, Option(help="Edges and genes to list on each side.")] = 15,
 ) -> Any:
-    """Print the processes that two networks share and do not, and the edges and genes that changed most."""
+    """Print the processes, edges and genes in which two networks differ most, and mark those beyond chance."""
     return warehouse.compare(first, second, top)
 
 
@@ -54,22 +54,23 @@ def similar(
     return ranked
 
 
-@command(app, "modules flu --genes hits.txt")
+@command(app, "modules flu --table traits --plot traits.pdf")
 def modules(
     warehouse: Warehouse,
     network: NetworkName,
     genes: Annotated[list[str] | None, Argument(metavar="[GENE]...", help="Only among these genes.")] = None,
     gene_file: GeneFile = None,
-    top: Annotated[int | None, Option(help="Edges of each gene to use; else 10.")] = None,
+    top: Annotated[int | None, Option(help="Edges of each gene to use; else 25 for a whole analysis, or 10.")] = None,
     resolution: Annotated[
-        float | None, Option(help="Higher gives smaller modules; else 1, and more for many genes.")
+        float | None, Option(help="Higher gives smaller modules, none merged; else 1, and more for many genes.")
     ] = None,
-    table: Annotated[str, Option(help="modules, genes or enrichment.")] = "modules",
+    table: Annotated[str, Option(help="modules, genes, enrichment, eigengenes or traits.")] = "modules",
+    plot: Annotated[Path | None, Option(help="Draw the heat map of modules by traits, as SVG, PDF or PNG.")] = None,
     method: QueryMethod = None,
 ) -> Any:
-    """Find the modules of a network or a gene list, and the GO processes that each is rich in."""
+    """Find the modules of a network or a gene list, with their hubs, their processes and the traits they go with."""
     chosen = chosen_genes(genes, gene_file) or None
-    return warehouse.modules(network, chosen, top=top, resolution=resolution, table=table, method=method)
+    return warehouse.modules(network, chosen, top=top, resolution=resolution, table=table, method=method, plot=plot)
 
 
 @command(app, "catalog studies/*.tsv --metadata studies.tsv")
@@ -99,7 +100,7 @@ def search(
 def export(
     warehouse: Warehouse,
     network: NetworkName,
-    out: Annotated[Path, Option(help="Ending in .tsv, .csv, .parquet, .graphml, .cx2, .dat or .dab.")],
+    out: Annotated[Path, Option(help="Ending in .xlsx, .tsv, .csv, .parquet, .graphml, .cx2, .dat or .dab.")],
     genes: Around = None,
     gene_file: GeneFile = None,
     min_weight: MinWeight = None,
@@ -107,7 +108,7 @@ def export(
     ids: Annotated[bool, Option("--ids", help="Name genes by ID, not by symbol.")] = False,
     method: QueryMethod = None,
 ) -> Any:
-    """Write a network's edges for Cytoscape, NDEx, Sleipnir or your own scripts; else the stored ones."""
+    """Write an Excel workbook of the results, or a network's edges for Cytoscape, NDEx, Sleipnir or your scripts."""
     return warehouse.export(
         network, out, chosen_genes(genes, gene_file) or None, min_weight, top, ids=ids, method=method
     )

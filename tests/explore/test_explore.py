@@ -21,7 +21,9 @@ def test_compare_finds_the_largest_changes_among_all_pairs(warehouse):
     assert found.query("kind == 'edge'").change.tolist() == pytest.approx([*change.nsmallest(3), *change.nlargest(3)])
     verdict, mine = found.query("kind == 'process'").set_index("name").verdict, set(warehouse.sources("mine").name)
     assert set(verdict.index) == mine | set(other.name)
-    assert set(verdict.index[verdict == "only mine"]) == mine - set(other.name)
+    only_mine = verdict[sorted(mine - set(other.name))]
+    assert set(only_mine) <= {"only mine", "within chance"}
+    assert 0 < (verdict == "only mine").sum() == (only_mine == "only mine").sum()
     assert (found.kind == "gene").sum() == 6
     assert "knockdown" in cli("compare", "mine", "kd", ok=False).stderr
 
@@ -49,7 +51,7 @@ def test_modules_of_a_list_are_its_processes(built):
     assert first.pvalue == pytest.approx(expected, rel=1e-6)
 
 
-@pytest.mark.parametrize("name", ["mine", "kd"])
+@pytest.mark.parametrize("name", ["generic", "kd"])
 def test_modules_of_a_network_repeat(built, name):
     pd.testing.assert_frame_equal(built.modules(name), built.modules(name))
     assert len(built.modules(name)) > 2

@@ -16,6 +16,11 @@ def adjacency(ends: Array, weights: Array, nodes: int) -> sparse.csr_array:
     return sparse.csr_array(one_way + one_way.T)
 
 
+def numbered_by_size(groups: Array) -> Array:
+    """Number the groups anew, from 0 for the largest."""
+    return np.asarray(np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups])
+
+
 def communities(graph: sparse.csr_array, resolution: float, seed: int = 1) -> Array:
     """Number each node's community, from 0 for the largest, so that modularity at `resolution` is high.
 
@@ -33,6 +38,4 @@ def communities(graph: sparse.csr_array, resolution: float, seed: int = 1) -> Ar
         iterations=_ITERATIONS,
         seed=seed,
     )
-    community = np.array([found[node] for node in range(nodes)])
-    by_size = np.argsort(-np.bincount(community), kind="stable")
-    return np.asarray(np.argsort(by_size)[community])
+    return numbered_by_size(np.array([found[node] for node in range(nodes)]))

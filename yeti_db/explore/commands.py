@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 
 
 class Exploring:
-    """Where a method takes `genes`, `min_weight` and `top`, they choose edges as in `neighbors` with `among`.
+    """The commands that show and use networks, which `Warehouse` inherits.
 
+    Where a method takes `genes`, `min_weight` and `top`, they choose edges as in `neighbors` with `among`.
     Without `genes` they apply to the whole network, and with none of the three the stored edges are taken.
     """
 
@@ -52,9 +53,16 @@ class Exploring:
         method: str | None = None,
         plot: str | Path | None = None,
     ) -> pd.DataFrame:
-        """Edges at `genes`, strongest first: all from `min_weight` up, and at most `top` for each gene.
+        """Return the edges at some genes, strongest first: 20 for each gene if there is no other bound.
 
-        With neither, 20 for each gene. `among` adds the edges between the neighbors. `plot` names an SVG, PDF or PNG.
+        Args:
+            network: A network's name, `generic`, or `source:CONTEXT`.
+            genes: The genes' names, or a file that lists them.
+            min_weight: Every edge of at least this weight.
+            top: At most this many edges for each gene.
+            among: Add the edges between the neighbors.
+            method: Which build's generic or source network; else the default's.
+            plot: An SVG, PDF or PNG file in which to draw the neighborhood.
         """
         import numpy as np
 
@@ -96,7 +104,16 @@ class Exploring:
             return pd.DataFrame([{"file": str(out), **write_report(found, Path(out), choice)}])
 
     def compare(self, first: str, second: str, top: int = 15) -> pd.DataFrame:
-        """The processes of two networks, then the `top` edges and genes that are most stronger in each."""
+        """Return the processes of two networks, then the edges and genes that differ most, each with a verdict.
+
+        For two analyses, `fdr` tests each row against random splits of their pooled samples, and a row that does
+        not pass is `within chance`. For other networks `fdr` is empty.
+
+        Args:
+            first: A network's name.
+            second: Another network's name. `change` is its value less the first one's.
+            top: How many edges, and how many genes, to list for each side.
+        """
         from yeti_db.explore.compare import compare
         from yeti_db.networks.lookup import find_network
 
@@ -119,18 +136,45 @@ class Exploring:
         resolution: float | None = None,
         table: str = "modules",
         method: str | None = None,
+        plot: str | Path | None = None,
     ) -> pd.DataFrame:
-        """Leiden modules of a network, or among `genes`: the table modules, genes or enrichment."""
-        from yeti_db.explore.modules import TABLES, find_modules
+        """Find the modules of a network. For an analysis, those are linked genes that vary together in its study.
+
+        Args:
+            network: A network's name, `generic`, or `source:CONTEXT`.
+            genes: Only divide these genes, by their edges alone.
+            top: How many edges of each gene to use; else 25 for a whole analysis, and 10 otherwise.
+            resolution: Higher values give smaller modules. If it is given, modules that vary alike are not merged.
+            table: `modules`, `genes` or `enrichment`, and for an analysis also `eigengenes` or `traits`.
+            method: Which build's generic or source network; else the default's.
+            plot: An SVG, PDF or PNG file in which to draw the heat map of modules by traits.
+        """
+        from yeti_db.explore.modules import TABLES, find_modules, require_table
 
         check_tables(table, TABLES, None)
+        if plot:
+            check_target(Path(plot), ".svg", ".pdf", ".png")
+            self._session.check_outputs(plot)
         with self._opened(network, method, genes) as (found, query):
-            return find_modules(found, query.keys, top, resolution)[table]
+            tables = find_modules(found, query.keys, top, resolution)
+            wanted = require_table(found, tables, table)
+            if plot:
+                from yeti_db.explore.heat_map import draw_heat_map
+
+                draw_heat_map(Path(plot), found.name, tables["modules"], require_table(found, tables, "traits"))
+            return wanted
 
     def catalog(
         self, *datasets: Source, method: str | None = None, replace: bool = False, **options: Any
     ) -> pd.DataFrame:
-        """Select processes for many datasets, else for the compendium's. `options` are those of loading expression."""
+        """Select the processes of many datasets. Each becomes a network whose edges are computed on demand.
+
+        Args:
+            datasets: Files, URLs, accessions or data frames; else the compendium's own datasets.
+            method: The method to tailor by; else the default.
+            replace: Take the place of analyses of the same names that were made from other files.
+            options: How to read the files, as for `ingest("expression", ...)`.
+        """
         from yeti_db.explore.catalog import catalog
         from yeti_db.ingest.loading.load import expression_entries
 
@@ -140,7 +184,12 @@ class Exploring:
             return catalog(db, expression_entries(datasets, options) if datasets else [], method, replace=replace)
 
     def search(self, text: str = "", *, like: str | None = None) -> pd.DataFrame:
-        """Datasets by words, accession or MeSH term; or those most `like` an analysis's, most alike first."""
+        """Find datasets and analyses by their description, or rank them by likeness to one analysis.
+
+        Args:
+            text: Words, an accession or a MeSH term; else everything is listed.
+            like: The name of an analysis, in place of `text`.
+        """
         from yeti_db.explore.search import search, similar_datasets
 
         if text and like:
@@ -162,7 +211,18 @@ class Exploring:
         ids: bool = False,
         method: str | None = None,
     ) -> pd.DataFrame:
-        """Write .tsv, .csv, .parquet, .graphml, .cx2, .dat or .dab. With `ids`, genes are named by ID."""
+        """Write a network to a file, and return the file's name with its numbers of genes and edges.
+
+        Args:
+            network: A network's name, `generic`, or `source:CONTEXT`.
+            out: A file ending in .tsv, .csv, .parquet, .graphml, .cx2, .dat or .dab for the edges, or in .xlsx for a
+                workbook of genes, processes, modules, edges and methods.
+            genes: Only the edges at these genes, and those between their neighbors.
+            min_weight: Every edge of at least this weight.
+            top: At most this many edges for each gene.
+            ids: Name the edges' genes by ID, not by symbol.
+            method: Which build's generic or source network; else the default's.
+        """
         import pandas as pd
 
         from yeti_db.explore.export import export
@@ -180,7 +240,14 @@ class Exploring:
     def to_networkx(
         self, network: str, genes: Genes | None = None, min_weight: float | None = None, top: int | None = None
     ) -> nx.Graph:
-        """A graph on gene symbols, directed for a knockdown network. Edges have `weight` and `known`."""
+        """Return a graph on gene symbols, whose edges have `weight` and `known`. A knockdown network's is directed.
+
+        Args:
+            network: A network's name, `generic`, or `source:CONTEXT`.
+            genes: Only the edges at these genes, and those between their neighbors.
+            min_weight: Every edge of at least this weight.
+            top: At most this many edges for each gene.
+        """
         import networkx as nx
 
         found = self._gathered(network, genes, min_weight, top)
@@ -190,7 +257,14 @@ class Exploring:
     def to_sparse(
         self, network: str, genes: Genes | None = None, min_weight: float | None = None, top: int | None = None
     ) -> tuple[sparse.csr_array, Array]:
-        """A matrix of weights and the symbols of its rows and columns: symmetric, or regulators by targets."""
+        """Return a matrix of weights, symmetric or regulators by targets, and the symbols of its rows and columns.
+
+        Args:
+            network: A network's name, `generic`, or `source:CONTEXT`.
+            genes: Only the edges at these genes, and those between their neighbors.
+            min_weight: Every edge of at least this weight.
+            top: At most this many edges for each gene.
+        """
         from scipy import sparse
 
         found = self._gathered(network, genes, min_weight, top)

@@ -1,4 +1,4 @@
-"""`export`: edges in the formats of other programs."""
+"""`export`: edges in the formats of other programs, or all results as a workbook."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -27,17 +27,19 @@ _FOR_CYTOSCAPE = 200_000  # edges
 
 @dataclass
 class Export:
-    """`edges` join rows of `genes`, which has the columns name, gene_id and description."""
+    """Edges that are ready to write. They join rows of `genes`, which has the columns name, gene_id and description."""
 
     network: OpenNetwork
     genes: pd.DataFrame
     edges: pd.DataFrame
 
     def frame(self) -> pd.DataFrame:
+        """Return the edges with their genes by name."""
         names = self.genes.name.array
         return self.edges.assign(gene_a=names[self.edges.gene_a.to_numpy()], gene_b=names[self.edges.gene_b.to_numpy()])
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
+        """Yield each edge as plain Python values, with its genes by row number."""
         for some in spans(len(self.edges), 1 << 16):
             yield from zip(*(values.tolist() for _, values in self.edges[some].items()), strict=True)
 
@@ -65,7 +67,7 @@ def _table(export: Export, path: Path, delimiter: str) -> None:
 
 
 def _graphml(export: Export, path: Path) -> None:
-    """Written line by line: NetworkX's writer holds the whole document as a tree."""
+    """Write GraphML line by line, because NetworkX's writer holds the whole document as a tree."""
     titles = {
         "gene_id": "string",
         "description": "string",
@@ -144,7 +146,7 @@ def _dat(export: Export, path: Path) -> None:
 
 
 def _write_dab(path: Path, names: pd.Series[str], rows: Iterable[Array]) -> None:
-    """Each of `rows` holds one gene's weights with all genes."""
+    """Write Sleipnir's binary format, from `rows` that each hold one gene's weights with all genes."""
     with path.open("wb") as file:
         file.write(len(names).to_bytes(4, "little") + "".join(f"{name}\0" for name in names).encode("utf-16-be"))
         file.writelines(row[k + 1 :].astype("<f4").tobytes() for k, row in enumerate(rows))
@@ -184,7 +186,7 @@ _WRITERS: dict[str, Callable[[Export, Path], None]] = {
     ".dat": _dat,
     ".dab": _dab,
 }
-_SUFFIXES = (*_WRITERS, *(f"{suffix}.gz" for suffix in _WRITERS if suffix not in (".parquet", ".dab")))
+_SUFFIXES = (".xlsx", *_WRITERS, *(f"{suffix}.gz" for suffix in _WRITERS if suffix not in (".parquet", ".dab")))
 
 
 def export(network: OpenNetwork, path: Path, query: EdgeQuery, *, ids: bool) -> dict[str, int]:
@@ -197,6 +199,10 @@ def export(network: OpenNetwork, path: Path, query: EdgeQuery, *, ids: bool) -> 
         if suffix == ".dab" and query.min_weight == 0 and query.keys is None and query.top is None:
             return _whole_dab(network, target, ids=ids)
         found = gather(network, query, ids=ids)
+        if suffix == ".xlsx":
+            from yeti_db.explore.workbook import write_workbook
+
+            return write_workbook(network, found.frame(), query, target)
         if suffix in (".graphml", ".cx2") and len(found.edges) > _FOR_CYTOSCAPE:
             log.info("Cytoscape is slow with so many edges. Give genes, or --top 5.")
         _WRITERS[suffix](found, target)

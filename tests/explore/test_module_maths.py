@@ -1,0 +1,98 @@
+"""The array maths of `modules` and `compare`, on simulated numbers."""
+
+import numpy as np
+import pytest
+from scipy import sparse, stats
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+
+from yeti_db.arrays.associations import associate
+from yeti_db.arrays.correlation import unit_profiles
+from yeti_db.arrays.eigengenes import beyond_chance, eigengene, merged, with_followers
+from yeti_db.arrays.exchange import exchange_test
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_eigengene_is_the_first_component_and_rises_with_its_genes(seed):
+    random = np.random.default_rng(seed)
+    profiles = unit_profiles(random.normal(size=(30, 12)) + random.normal(size=12))
+    found, explained = eigengene(profiles)
+    peer = PCA(1).fit(profiles.T.astype(float))
+    assert abs(np.corrcoef(found, peer.transform(profiles.T)[:, 0])[0, 1]) == pytest.approx(1)
+    assert explained == pytest.approx(peer.explained_variance_ratio_[0])
+    assert (profiles @ found).mean() > 0.3
+
+
+@pytest.mark.parametrize("samples", [4, 8, 40])
+@pytest.mark.parametrize("tails", [2, 100])
+def test_clusters_of_noise_are_no_modules_even_if_they_look_tight(samples, tails):
+    profiles = unit_profiles(np.random.default_rng(samples).standard_t(tails, (2000, samples)))
+    assert (beyond_chance(profiles, KMeans(25, n_init=1, random_state=0).fit_predict(profiles)) == -1).all()
+
+
+def test_a_module_sheds_strangers_joins_its_twin_and_adopts_followers():
+    random = np.random.default_rng(0)
+    values = random.normal(size=(600, 30))
+    values[:100] += 2 * random.normal(size=30)
+    values[100:130] += 2 * random.normal(size=30)
+    module = np.full(600, -1)
+    module[:40], module[40:80], module[100:130], module[200:210], module[300:350] = 0, 1, 2, 0, 3
+    profiles = unit_profiles(values)
+    kept = beyond_chance(profiles, module)
+    assert (merged(profiles, kept, 0.9, 79) == kept).all()
+    found = with_followers(profiles, merged(profiles, kept, 0.9, 80))
+    assert len(set(found[:80])) == len(set(found[100:130])) == 1
+    assert 0 <= found[0] != found[100] >= 0
+    assert (found[80:100] == found[0]).mean() > 0.5
+    assert (found[130:] >= 0).sum() <= 1
+
+
+def test_an_association_is_a_partial_correlation_with_the_larger_of_two_p_values():
+    random = np.random.default_rng(1)
+    trait, covariate = random.normal(size=(2, 20, 1))
+    eigengenes = random.normal(size=(20, 30)) + 0.5 * trait + covariate
+    correlation, pvalue = associate(eigengenes, trait, np.empty((20, 0)))
+    plain = stats.pearsonr(eigengenes, trait)
+    scores = [stats.norm.ppf(stats.rankdata(values, axis=0) / 21) for values in (eigengenes, trait)]
+    np.testing.assert_allclose(correlation, plain.statistic)
+    np.testing.assert_allclose(pvalue, np.maximum(plain.pvalue, stats.pearsonr(*scores).pvalue))
+    precision = np.linalg.inv(np.corrcoef(np.hstack([eigengenes[:, :1], trait, covariate]).T))
+    partial = -precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
+    assert associate(eigengenes, trait, covariate)[0][0] == pytest.approx(partial)
+    assert associate(eigengenes, trait, 2 * trait) is None
+
+
+def test_an_outlier_in_a_small_group_is_no_association():
+    eigengenes, group = np.random.default_rng(2).standard_cauchy((30, 20_000)), (np.arange(30) < 2)[:, None] * 1.0
+    assert (stats.pearsonr(eigengenes, group).pvalue < 0.001).mean() > 0.02
+    assert (associate(eigengenes, group, np.empty((30, 0)))[1] < 0.001).mean() <= 0.001
+
+
+def correlated_genes(random, samples):
+    return random.standard_t(4, (120, samples)) + random.normal(size=(120, 2)) @ random.normal(size=(2, samples))
+
+
+SETS = sparse.csr_array(np.repeat(np.eye(12, dtype=np.float32), 10, axis=1))
+
+
+@pytest.mark.parametrize("first", [4, 12])
+def test_random_splits_of_correlated_genes_seldom_give_a_finding(first, monkeypatch):
+    monkeypatch.setattr("yeti_db.arrays.exchange.DEALS", 99)
+    random = np.random.default_rng(first)
+    tests = [exchange_test(*np.hsplit(correlated_genes(random, 24), [first]), SETS) for _ in range(300)]
+    assert np.mean([min(genes.fdr.min(), sets.fdr.min()) <= 0.05 for genes, sets, _ in tests]) <= 0.08
+    assert stats.kstest([overall for *_, overall in tests], "uniform").pvalue > 0.01
+
+
+def test_genes_that_are_higher_or_more_variable_or_correlated_are_found_on_their_side():
+    first, second = np.random.default_rng(3).normal(size=(2, 120, 100))
+    first[:10] += 1
+    second[10:20] *= 3
+    second[20:30] = (second[20:30] + second[20]) / np.sqrt(2)
+    genes, sets, overall = exchange_test(first, second, SETS)
+    assert overall == 0.001
+    found = np.sign(genes.z) * (genes.fdr <= 0.05)
+    assert (found[:10, 0].tolist(), found[10:20, 1].tolist()) == ([-1] * 10, [1] * 10)
+    assert np.count_nonzero(found[30:]) <= 3
+    found = np.sign(sets.z) * (sets.fdr <= 0.05)
+    assert (found[:3].tolist(), np.count_nonzero(found[3:]) <= 1) == ([[-1, 0], [0, 1], [0, 1]], True)

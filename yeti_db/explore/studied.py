@@ -1,0 +1,51 @@
+"""The samples behind a network, for the questions that need them."""
+
+import numpy as np
+
+from yeti_db.arrays import Array
+from yeti_db.arrays.expressed import expressed_genes, expressed_ranks, usually_silent
+from yeti_db.errors import InputError
+from yeti_db.networks.base import OpenNetwork
+from yeti_db.storage.tables import arrow, matrix, run, scalar
+from yeti_db.studies.design import Design
+from yeti_db.studies.study import Study, stored_study
+
+
+def study_behind(network: OpenNetwork) -> Study | str:
+    """Return a network's study, or else a clause that says why there is none."""
+    try:
+        study_id = network.study_id()
+    except InputError:
+        return f"{network.name} is not an analysis, so it has no samples"
+    return stored_study(network.con, study_id) or (
+        f"{network.name} was made by a release that stored no values (`yeti-db refresh` reads them again)"
+    )
+
+
+def contrast_design(network: OpenNetwork) -> Design | None:
+    """Return the design of an analysis's contrast, if it has one, without testing its genes again."""
+    con, study_id = network.con, network.study_id()
+    query = "SELECT description, cautions FROM contrast WHERE input_id = ?"
+    if not (described := con.execute(query, [study_id]).fetchall()):
+        return None
+    rows = arrow(con, "SELECT position, design FROM contrast_sample WHERE input_id = ? ORDER BY position", study_id)
+    return Design(rows["position"].to_numpy(), matrix(rows["design"]), *described[0])
+
+
+def holds_cells(network: OpenNetwork) -> bool:
+    """Tell whether the columns of an analysis's study are pools of cells, which are not independent samples."""
+    return bool(scalar(network.con, "SELECT decisions ->> 'pools' FROM input WHERE input_id = ?", network.study_id()))
+
+
+def expressed_keys(network: OpenNetwork, study: Study) -> Array:
+    """Return the ascending keys of the network's genes that its study measured and expresses."""
+    keys = study.keys
+    if not len(network.off_genes()):  # not every method leaves them out itself
+        levels = run(network.con, "usual_genes").df().set_index("gene_key").level
+        usual = levels.reindex(keys).to_numpy(float)
+        controls = np.isin(keys, levels.index[usually_silent(levels.to_numpy(float))])
+        if study.values is study.measured.profiles:
+            keys = keys[expressed_ranks(study.measured.level, usual, controls)]
+        else:
+            keys = keys[expressed_genes(study.values, study.scale, study.measured.level, usual, controls)]
+    return np.intersect1d(keys, network.genes())
