@@ -19,6 +19,7 @@ FULL = [
     "human",
     "web",
     "quality",
+    "modules",
     "contrasts",
     "prioritize",
     "paper_scale",

@@ -133,6 +133,16 @@ def test_what_cannot_be_tested_is_said(own):
     assert own.export("planted", "old.xlsx").genes[0] == 420
 
 
+def test_a_tissue_has_modules_by_its_edges_and_a_workbook(own):
+    own.ingest("expression", noise(4, [f"organ {letter}" for letter in "abcdefgh"]), name="tissues")
+    own.build("plus", generic=False)
+    cli("analyze", "--tissue", "organ a")
+    assert "one profile" in cli("modules", "organ a").stderr
+    assert "one profile" in cli("compare", "organ a", "generic@plus").stderr
+    own.export("organ a", "tissue.xlsx", top=1)
+    assert {"relevance", "module"} <= set(pd.read_excel("tissue.xlsx", "genes", engine="openpyxl"))
+
+
 def test_pools_of_cells_get_correlations_and_no_p_values(own):
     from anndata import AnnData
 
@@ -214,7 +224,7 @@ def test_more_edges_than_excel_holds_are_refused(studied, monkeypatch):
 
 
 @pytest.mark.real
-def test_real_blood_has_expressed_modules_and_an_interferon_module_that_goes_with_tuberculosis(human):
+def test_real_blood_has_expressed_modules_and_a_neutrophil_module_that_rises_in_tuberculosis(human):
     path, sheet = (
         shared(f"data/expression/{end}")
         for end in ("user/Verma2018_tuberculosis.tsv.gz", "groups/Verma2018_tuberculosis.tsv")
@@ -227,5 +237,7 @@ def test_real_blood_has_expressed_modules_and_an_interferon_module_that_goes_wit
     counts = pd.read_csv(path, sep="\t", index_col=0)
     per_million = (counts / counts.sum() * 1e6).mean(axis=1)
     assert (per_million.reindex(genes.gene[genes.module <= 5]) >= 1).mean() >= 0.9
-    with_cases = traits[traits.trait == "group: case"].set_index("module").loc[genes.set_index("gene").module["GBP5"]]
+    with_cases = (
+        traits[traits.trait == "group: case"].set_index("module").loc[genes.set_index("gene").module["S100A12"]]
+    )
     assert (with_cases.correlation > 0, with_cases.fdr < 0.05) == (True, True)

@@ -13,7 +13,7 @@ from yeti_db.arrays.communities import adjacency, communities, numbered_by_size
 from yeti_db.arrays.correlation import dot_products
 from yeti_db.arrays.eigengenes import beyond_chance, eigengene, merged, with_followers
 from yeti_db.errors import InputError
-from yeti_db.explore.studied import contrast_design, expressed_keys, holds_cells, study_behind
+from yeti_db.explore.studied import expressed_keys, holds_cells, study_behind
 from yeti_db.explore.traits import trait_table
 from yeti_db.genes.index import symbols
 from yeti_db.networks.base import OpenNetwork
@@ -115,7 +115,8 @@ def _with_samples(tables: Tables, network: OpenNetwork, study: Study, keys: Arra
     by_sample.insert(0, "sample", study.samples.index)
     tables = tables | {"modules": modules.assign(variance_explained=explained), "eigengenes": by_sample}
     tables["genes"] = tables["genes"].assign(membership=membership)
-    if (traits := trait_table(study.samples, contrast_design(network), eigengenes)) is None:
+    design = study.contrast.design if study.contrast else None
+    if (traits := trait_table(study.samples, design, eigengenes)) is None:
         return tables
     if pooled := holds_cells(network):
         log.warning("Pools of cells are not independent, so traits get no P. To test them, analyze with --pseudobulk.")

@@ -6,8 +6,7 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.expressed import expressed_genes, expressed_ranks, usually_silent
 from yeti_db.errors import InputError
 from yeti_db.networks.base import OpenNetwork
-from yeti_db.storage.tables import arrow, matrix, run, scalar
-from yeti_db.studies.design import Design
+from yeti_db.storage.tables import run, scalar
 from yeti_db.studies.study import Study, stored_study
 
 
@@ -17,19 +16,9 @@ def study_behind(network: OpenNetwork) -> Study | str:
         study_id = network.study_id()
     except InputError:
         return f"{network.name} is not an analysis, so it has no samples"
-    return stored_study(network.con, study_id) or (
-        f"{network.name} was made by a release that stored no values (`yeti-db refresh` reads them again)"
-    )
-
-
-def contrast_design(network: OpenNetwork) -> Design | None:
-    """Return the design of an analysis's contrast, if it has one, without testing its genes again."""
-    con, study_id = network.con, network.study_id()
-    query = "SELECT description, cautions FROM contrast WHERE input_id = ?"
-    if not (described := con.execute(query, [study_id]).fetchall()):
-        return None
-    rows = arrow(con, "SELECT position, design FROM contrast_sample WHERE input_id = ? ORDER BY position", study_id)
-    return Design(rows["position"].to_numpy(), matrix(rows["design"]), *described[0])
+    if (study := stored_study(network.con, study_id)) is None:
+        return f"{network.name} was made by a release that stored no values (`yeti-db refresh` reads them again)"
+    return f"{network.name} rests on one profile, not on samples" if len(study.samples) == 1 else study
 
 
 def holds_cells(network: OpenNetwork) -> bool:

@@ -38,17 +38,18 @@ def _chosen_edges(edges: pd.DataFrame, query: EdgeQuery) -> tuple[pd.DataFrame, 
     return edges, ", ".join(said) + "."
 
 
-def _result_sheets(network: OpenNetwork, *, has_study: bool) -> dict[str, pd.DataFrame]:
+def _result_sheets(network: OpenNetwork) -> dict[str, pd.DataFrame]:
     """Collect the genes, the processes and the tables of `modules`."""
     try:
         tables = find_modules(network, None, None, None)
     except NoEdgesError:
         tables = {"modules": pd.DataFrame(columns=["module"]), "genes": pd.DataFrame(columns=["gene", "module"])}
     try:
-        processes = sources(network)
-    except InputError:  # only an analysis selects processes
-        processes = pd.DataFrame(columns=["context", "name", "coefficient"])
-    genes = gene_table(network, 0) if has_study else pd.DataFrame({"gene": symbols(network.con)[network.genes()]})
+        processes, genes = sources(network), gene_table(network, 0)
+    except InputError:  # only an analysis has these
+        processes, genes = pd.DataFrame(columns=["context", "name", "coefficient"]), pd.DataFrame()
+    if genes.empty:
+        genes = pd.DataFrame({"gene": symbols(network.con)[network.genes()]})
     genes = genes.merge(tables.pop("genes").drop_duplicates("gene"), on="gene", how="left")
     return {"genes": genes, "processes": processes} | tables
 
@@ -86,7 +87,7 @@ def write_workbook(network: OpenNetwork, edges: pd.DataFrame, query: EdgeQuery, 
     """Write the workbook with the `edges` that `query` chose, and return the numbers of genes and edges in it."""
     edges, about_edges = _chosen_edges(edges, query)
     study = None if isinstance(found := study_behind(network), str) else found
-    sheets = _result_sheets(network, has_study=study is not None) | {"edges": edges}
+    sheets = _result_sheets(network) | {"edges": edges}
     try:
         with xlsxwriter.Workbook(path, {"tmpdir": str(path.parent)}) as book:
             for name, table in sheets.items():
