@@ -156,6 +156,31 @@ def with_a_prior(warehouse: Warehouse, data: Path) -> None:
         )
 
 
+def interferon(warehouse: Warehouse, data: Path, seed: int | None = None) -> pd.DataFrame:
+    """Analyze six donors' macrophages with and without interferon gamma, and rank CollecTRI's regulators.
+
+    With a `seed`, the labels of half the donors are swapped.
+    """
+    path = data / "expression/user/Alasoo2018_macrophage_ifng.tsv.gz"
+    samples = _table(path, index_col=0, nrows=0).columns.to_numpy().reshape(6, 4)[:, :2]  # naive, then treated
+    if seed is not None:
+        swapped = np.random.default_rng(seed).permutation(6)[:3]
+        samples[swapped] = samples[swapped, ::-1]
+    sheet = pd.DataFrame({"sample": samples.ravel(), "group": ["naive", "interferon"] * 6})
+    warehouse.analyze(path, "ifng", samples=sheet, contrast="group:interferon,naive", edges=False, replace=True)
+    return warehouse.regulators("ifng", reference=data / "screens/collectri_human.tsv.gz")
+
+
+def regulators(warehouse: Warehouse, data: Path, work: Path) -> None:
+    """Print the regulators of the interferon response, by a reference and by Papalexi's knockouts."""
+    papalexi(warehouse, data, work, through_wells=False)
+    header("Labels", "Regulators at an FDR of 0.05, by CollecTRI", "The first", "By Papalexi", "The first")
+    for seed in (None, 1, 2, 3):
+        ranked = interferon(warehouse, data, seed), warehouse.regulators("ifng", knockdowns="papalexi")
+        cells = [cell for r in ranked for cell in ((r.fdr <= 0.05).sum(), " ".join(r.regulator[:10]))]
+        row("true" if seed is None else "permuted", *cells)
+
+
 def at_scale(work: Path, scale: int) -> None:
     """Time the command on simulated cells, and compare its calls with the planted edges."""
     screen = PerturbSeq(cells=20_000 * scale, genes=10_000, knockdowns=100 * scale)
@@ -179,5 +204,7 @@ def at_scale(work: Path, scale: int) -> None:
 
 def run(work: Path, scales: Scales, data: Path) -> None:
     without_a_prior(work, data)
-    with_a_prior(Warehouse(shutil.copy(human_warehouse(work, data).path, work / "prior.duckdb")), data)
+    human = Warehouse(shutil.copy(human_warehouse(work, data).path, work / "prior.duckdb"))
+    with_a_prior(human, data)
+    regulators(human, data, work)
     at_scale(work, scales[-1])
