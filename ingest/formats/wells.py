@@ -99,6 +99,8 @@ def _sheet(label: str, records: pd.DataFrame, names: list[str], entry: Knockdown
             )
         titles[role] = column_name(given)
     titles["knockdown"] = titles.get("knockdown") or _target_column(label, records)
+    if records.empty:
+        raise InputError(f"{label}: it lists no wells.")
     free = set(records) - set(titles.values())
     if "cell" in free and records["cell"].is_unique:  # it names cells, not their line
         free.remove("cell")

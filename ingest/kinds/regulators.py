@@ -21,9 +21,9 @@ _SIGN_WORDS = {1: r"\+|up|activ\w*|stimul\w*|positive", -1: r"-|down|repress\w*|
 
 def _sign(cell: str) -> int:
     """Read 1 for activation, -1 for repression, and 0 for anything else."""
-    text = cell.strip().lower()
-    if re.fullmatch(r"[+-]?\d*[.,]?\d+", text):
-        return int(np.sign(float(text.replace(",", "."))))
+    text = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
+    if np.isfinite(number := label_number(text)):
+        return int(np.sign(number))
     return next((sign for sign, words in _SIGN_WORDS.items() if re.fullmatch(words, text)), 0)
 
 

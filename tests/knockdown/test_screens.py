@@ -111,6 +111,7 @@ def test_a_labs_own_sheet_gives_the_same_edges(sheet, options):
         (SHEET, {"controls": "NT"}, "not in the column 'target', which has: control, G0"),
         (SHEET.assign(batch=SHEET.target), {}, "by the column 'batch'"),
         (SHEET.iloc[[0, 3]], {}, "Give replicates"),
+        (SHEET[:0], {}, "lists no wells"),
         (SHEET, {"g": 3}, "has no g"),
         (SHEET, {"single_cells": True}, "50 control cells"),
     ],
