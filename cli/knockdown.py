@@ -1,15 +1,16 @@
-"""`yeti-db knockdown ...`"""
+"""The commands `yeti-db knockdown ...` and `yeti-db regulators`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 from yeti_db import Warehouse
 from yeti_db.cli.common import command, group
 from yeti_db.cli.ingest import Replace
 
 app = group("Directed regulatory networks from knockdown experiments.")
+top_level = Typer()
 
 
 @command(
@@ -91,3 +92,18 @@ def assess(
 ) -> Any:
     """Compare a network with a reference, with and without its prior and MCDC, and beside plain |z|."""
     return warehouse.knockdown.assess(network, reference, table=table, out=out)
+
+
+@command(top_level, "regulators flu --reference collectri.tsv")
+def regulators(
+    warehouse: Warehouse,
+    name: Annotated[str, Argument(help="An analysis with a contrast.")],
+    knockdowns: Annotated[str | None, Option(help="A knockdown network that gives the targets.")] = None,
+    reference: Annotated[str | None, Option(help="Or signed pairs, a GMT named by regulator, or loaded sets.")] = None,
+    top: Annotated[int, Option(help="This many regulators, or 0 for all.")] = 0,
+) -> Any:
+    """Rank the regulators whose signed targets explain a study's contrast, with an FDR."""
+    ranked = warehouse.regulators(name, knockdowns=knockdowns, reference=reference, top=top)
+    if not top:
+        ranked.attrs["preview"] = 20
+    return ranked

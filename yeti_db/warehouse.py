@@ -257,6 +257,22 @@ class Warehouse(Exploring, Prioritizing):
         with self._session.network(name) as network:
             return gene_table(network, top)
 
+    def regulators(
+        self, name: str, *, knockdowns: str | None = None, reference: Source | None = None, top: int = 0
+    ) -> pd.DataFrame:
+        """Rank the regulators whose signed targets explain a study's contrast, with an FDR.
+
+        Args:
+            name: An analysis with a contrast.
+            knockdowns: A knockdown network, whose edges from 0.5 up are the targets.
+            reference: In its place, a table of regulators, targets and signs, or gene sets named by regulator.
+            top: How many regulators to return, the surest first; 0 for all.
+        """
+        from yeti_db.knockdown.regulators import rank_regulators
+
+        with self._session.reading() as con:
+            return rank_regulators(con, name, knockdowns, reference, top)
+
     def score(
         self, network: str, pairs: Source | Sequence[Sequence[str]], method: str | None = None, *, lenient: bool = False
     ) -> pd.DataFrame:
