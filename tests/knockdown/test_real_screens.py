@@ -1,6 +1,7 @@
 """The defaults on real screens, through the functions of the benchmark."""
 
 import importlib
+import shutil
 import sys
 from pathlib import Path
 
@@ -56,3 +57,9 @@ def test_yeast_and_e_coli(data, name):
 
 def test_dream4(data):
     assert np.mean([screens.dream4(Warehouse(), data, n).auprc["direct"] for n in range(1, 6)]) >= 0.49
+
+
+def test_stat1_and_irf1_explain_an_interferon_response(data, human):
+    warehouse = Warehouse(shutil.copy(human.path, "human.duckdb"))
+    assert {"STAT1", "IRF1"} <= set(screens.interferon(warehouse, data).query("fdr <= 0.05").regulator[:10])
+    assert screens.interferon(warehouse, data, seed=1).fdr.min() > 0.05
