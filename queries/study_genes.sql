@@ -5,4 +5,5 @@ FULL JOIN (SELECT gene_key FROM profile WHERE dataset_id = $study_id) USING (gen
 FULL JOIN (FROM tailored_gene WHERE network_id = $network_id AND expressed IS NOT NULL) USING (gene_key)
 LEFT JOIN (FROM contrast_gene WHERE input_id = $study_id) USING (gene_key)
 JOIN gene USING (gene_key)
+WHERE symbol NOT LIKE '% (human)'  -- in a mouse study, the genes that mice lack
 ORDER BY pvalue NULLS LAST, abs(t) DESC, relevance DESC NULLS LAST, mean_expression DESC, gene;

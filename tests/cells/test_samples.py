@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cell_files import annotated, noise_counts, write_triplet
-from support import SMALL, cli, decisions, refused, rows
+from support import SMALL, cli, decisions, refused, rows, shared
 
 from yeti_db import InputError, Warehouse
 from yeti_db.arrays import pools
@@ -160,3 +160,13 @@ def test_scaled_cells_empty_droplets_and_tables_with_options_of_cells_are_refuse
     assert "counts cannot be recovered" in refused(warehouse, "expression", data, name="cells")
     data.X = counts * (np.arange(600) % 10 == 0)[:, None]
     assert "empty droplets" in refused(warehouse, "expression", data, name="cells")
+
+
+@pytest.mark.real
+def test_interferon_treated_blood_cells_show_the_response_to_virus(human):
+    warehouse = Warehouse(human.path.copy(Path("yeti.duckdb")))
+    file = shared("data/single_cell/pbmc_ifnb_kang2018.h5ad")
+    design = {"pseudobulk": "donor,condition,cell_type", "covariates": "donor,cell_type"}
+    found = warehouse.analyze(file, contrast="condition:stim,ctrl", edges=False, **design).head(3)
+    assert found[found.direction == "up"].name.str.contains("virus|interferon").any()
+    warehouse.path.unlink()

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from mirror import gzipped, ok
 from support import decisions, losses, profiles, refused, write
 
 from yeti_db import InputError, Warehouse
@@ -123,6 +124,14 @@ def test_a_mouse_study_needs_the_table_and_then_loads_by_any_identifier(wh, stud
 def test_a_human_study_stays_human(wh, study, spell):
     wh.ingest("orthologs", PAIRS)
     assert wh.ingest("expression", study.head(10).set_axis(list(map(spell, HUMAN))), name="people").mapped[0] == 10
+
+
+def test_hcop_is_downloaded_and_may_be_optional(wh, server):
+    manifest = write("manifest.toml", '[orthologs]\npath = "hcop"\noptional = true\n[genes]\npath = "gene_info"\n')
+    assert wh.ingest("manifest", manifest).status.tolist() == ["unchanged", "left out"]
+    table = gzipped(PAIRS.to_csv(sep="\t", index=False))
+    server.answers = {"/public-download-files/hcop/human_mouse_hcop_fifteen_column.txt.gz": [ok(table)]}
+    assert wh.ingest("manifest", manifest).status.tolist() == ["unchanged", "loaded"]
 
 
 def test_a_list_finds_the_index_of_its_species(wh):
