@@ -99,13 +99,13 @@ def test_a_knockdown_network_has_directions(page, site, command):
     assert "represses" in page.inner_text(".legend")
 
 
-def test_compare_prioritize_and_search(page, site, command, given):
+def test_compare_prioritize_and_search(page, site, command):
     visit(page, site.at("compare", network="ours")).select_option("select", "generic")
     shown = on_screen(card(press(page, "Compare"), "Edges that differ"))
     assert_shows(shown, command("compare", "ours", "generic").query("kind == 'edge'"))
 
-    press(page, "Prioritize", "link").fill("textarea", "\n".join(given))
-    assert_shows(on_screen(press(page, "Rank")), command("similar", "ours", *given))
+    press(page, "Prioritize", "link").fill("textarea", "\n".join(hits := SMALL.symbols[SMALL.members()[0]]))
+    assert_shows(on_screen(press(page, "Rank")), command("prioritize", "ours", "--genes", ",".join(hits)))
 
     assert_shows(on_screen(press(page, "Catalog", "link")), command("search"))
     page.select_option("select", "ours")

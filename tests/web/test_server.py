@@ -34,7 +34,7 @@ def test_only_the_holder_of_the_token_is_answered(site):
     assert {one.laddr.ip for one in listening if one.status == "LISTEN"} == {"127.0.0.1"}
 
 
-@pytest.mark.parametrize(("path", "size"), [("jobs/preview", UPLOAD_BYTES + 1), ("ask/view", 10**7)])
+@pytest.mark.parametrize(("path", "size"), [("jobs/preview", UPLOAD_BYTES + 1), ("ask/view", 10**8)])
 def test_too_much_is_refused_before_it_is_sent(site, path, size):
     with closing(http.client.HTTPConnection(site.origin.removeprefix("http://"), timeout=30)) as connection:
         connection.request("POST", f"/{path}?{site.address.partition('?')[2]}", headers={"Content-Length": str(size)})

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-UPLOAD_BYTES, QUESTION_BYTES = 2 * 10**9, 5 * 10**6
+UPLOAD_BYTES, QUESTION_BYTES = 2 * 10**9, 20 * 10**6
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",

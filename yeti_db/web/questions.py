@@ -15,6 +15,7 @@ from yeti_db.genes.index import GeneIndex
 from yeti_db.web.guard import UPLOAD_BYTES
 from yeti_db.web.site import Site
 
+MOST_CANDIDATES = 1_000
 QUESTIONS: dict[str, Callable[..., Any]] = {}
 """A question that returns bytes is a file to download. Any other answer goes out as JSON."""
 
@@ -73,8 +74,11 @@ def genes(site: Site, network: str) -> Any:
 
 @question
 def modules(site: Site, network: str) -> dict[str, Any]:
-    """Find a network's modules and their genes."""
-    return {table: site.warehouse.modules(network, table=table) for table in ("modules", "genes")}
+    """Find a network's modules, with all tables about them."""
+    from yeti_db.explore.modules import find_modules
+
+    with site.warehouse._session.network(network) as found:
+        return find_modules(found, None, None, None)
 
 
 @question
@@ -117,9 +121,17 @@ def compare(site: Site, first: str, second: str) -> Any:
 
 
 @question
-def prioritize(site: Site, network: str, genes: list[str]) -> Any:
-    """Rank the genome by likeness to a list."""
-    return site.warehouse.similar(network, genes)
+def prioritize(site: Site, network: str, text: str, score: str | None = None) -> Any:
+    """Rank the genome from a pasted list or table, which is read as a file of it would be."""
+    with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
+        (path := Path(folder, "your list")).write_text(text, "utf-8")
+        return site.warehouse.prioritize(network, path, score, MOST_CANDIDATES)
+
+
+@question
+def tissues(site: Site) -> Any:
+    """List the tissues for which there can be a network."""
+    return site.warehouse.tissues()
 
 
 @question

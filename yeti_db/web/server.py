@@ -28,16 +28,17 @@ USUAL_PORT = 8750
 _ARGUMENTS = TypeAdapter(dict[str, Any])
 
 
-def _respond(work: Callable[[], Any]) -> Response:
+def _respond(site: Site, work: Callable[[], Any]) -> Response:
     """Do some work, and send its answer with its notes, or else its error."""
     notes: list[Note] = []
     try:
         with noting(notes.append):
             answer = work()
     except EXPECTED as error:
-        return refusal(message(error), 400)
+        return refusal(site.without_paths(message(error)), 400)
     if isinstance(answer, bytes):
         return Response(answer, media_type="application/octet-stream")
+    notes = [note | {"text": site.without_paths(str(note["text"]))} for note in notes]
     return Response(as_json({"answer": answer, "notes": notes}), media_type="application/json")
 
 
@@ -49,11 +50,11 @@ def application(site: Site) -> Starlette:
         if not (question := QUESTIONS.get(request.path_params["question"])):
             return refusal("There is no such question.", 404)
         body = await request.body()
-        return await run_in_threadpool(_respond, lambda: question(site, **_ARGUMENTS.validate_json(body or "{}")))
+        return await run_in_threadpool(_respond, site, lambda: question(site, **_ARGUMENTS.validate_json(body or "{}")))
 
     async def start(request: Request) -> Response:
         async with request.form() as form:
-            return await run_in_threadpool(_respond, lambda: site.start(request.path_params["kind"], form))
+            return await run_in_threadpool(_respond, site, lambda: site.start(request.path_params["kind"], form))
 
     return Starlette(
         routes=[

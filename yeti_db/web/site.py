@@ -1,5 +1,6 @@
 """What one running server holds: its warehouse, its private folders and its one job."""
 
+import re
 import secrets
 import shutil
 import tempfile
@@ -39,6 +40,10 @@ class Site:
             finally:
                 self.cancel()
 
+    def without_paths(self, text: str) -> str:
+        """Take the private folders out of a message, so that it names a file as the user does."""
+        return re.sub(rf"{re.escape(str(self.scratch))}[/\\]\w+[/\\]", "", text)
+
     def _new_warehouse(self, kind: str) -> Job:
         """Start the demo or the starter in a private folder, so that only a finished warehouse ever appears."""
         if self.own.path.exists():
@@ -60,7 +65,9 @@ class Site:
     def _on_warehouse(self, kind: str, form: FormData) -> Job:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         try:
-            options = {} if kind == "build" else study_arguments(form, folder)
+            options = study_arguments(form, folder) if kind in ("preview", "analyze") else {}
+            if kind == "tissue":
+                options = {"name": str(form.get("tissue", ""))}
             if kind == "analyze":
                 check_name(options.get("name", ""))
             return Job(kind, self.warehouse, options, folder, None)
@@ -70,7 +77,7 @@ class Site:
 
     def start(self, kind: str, form: FormData) -> dict[str, Any]:
         """Start a job, unless one is running, and return its status."""
-        if kind not in ("preview", "analyze", "build", "demo", "starter"):
+        if kind not in ("preview", "analyze", "tissue", "build", "demo", "starter"):
             raise InputError(f"There is no job called {kind!r}.")
         with self._starting:
             if self.job and self.job.state == "running":

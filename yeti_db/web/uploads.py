@@ -30,6 +30,7 @@ class Options(BaseModel):
     include: list[str] | None = None
     ignore: list[str] | None = None
     missing: list[str] | None = None
+    species: str | None = None
     layer: str | None = None
     subset: list[str] | None = None
     pseudobulk: list[str] | None = None

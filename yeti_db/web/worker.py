@@ -65,6 +65,12 @@ def analyze(warehouse: Warehouse, data: str, name: str, **options: Any) -> dict[
     return {"network": name}
 
 
+def tissue(warehouse: Warehouse, name: str) -> dict[str, Any]:
+    """Tailor a network to a tissue of an atlas."""
+    warehouse.analyze(tissue=name, name=name)
+    return {"network": name}
+
+
 def demo(warehouse: Warehouse) -> dict[str, Any]:
     """Make the simulated warehouse, with its inputs beside it."""
     warehouse.demo(warehouse.path.parent / "simulated")
@@ -85,7 +91,7 @@ def build(warehouse: Warehouse) -> dict[str, Any]:
 
 
 WORK: dict[str, Callable[..., dict[str, Any]]] = {
-    work.__name__: work for work in (preview, analyze, demo, starter, build)
+    work.__name__: work for work in (preview, analyze, tissue, demo, starter, build)
 }
 
 

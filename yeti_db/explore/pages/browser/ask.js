@@ -58,8 +58,9 @@ export const go = (page, parameters = {}) => location.assign(address(page, param
 export const link = (label, page, parameters = {}, style = "") =>
   h("a", { href: address(page, parameters), class: style }, label);
 
-/** Split typed or pasted text into names. @param {string | null} text */
-export const names = (text) => (text ?? "").split(/[\s,;]+/).filter(Boolean);
+/** Split typed or pasted text into names, of which "TP53 (human)" is one.
+ * @param {string | null} text @returns {string[]} */
+export const names = (text) => text?.match(/[^\s,;]+( \(\w+\))?/g) ?? [];
 
 /** Link to a gene's picture. A report has only its one picture. @param {string} network @param {string} gene */
 export function geneLink(network, gene) {

@@ -88,7 +88,7 @@ export function edgeDetails(network, edge) {
   return [
     h("h2", {}, `${gene_a} ${direction ?? "–"} ${gene_b}`),
     facts(figures),
-    edge.gain !== undefined && hint("The gain says what your study adds to the generic network, which gives it 0."),
+    edge.gain !== undefined && hint("The gain is the weight here, less the weight in the generic network."),
     h("h3", {}, "Why this edge is there"),
     later(reasons),
   ];

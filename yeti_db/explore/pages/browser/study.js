@@ -152,6 +152,11 @@ export const modulesPage = (network, query) =>
         notesOf(notes),
         table(answer.modules, { name: `${network} modules`, cells }),
       ),
+      answer.traits &&
+        card(
+          "Modules against the samples' traits",
+          table(answer.traits, { name: `${network} traits`, cells, page: 8 }),
+        ),
       card("Find a gene's module", table(answer.genes, { name: `${network} module genes`, cells, page: 5 })),
     ];
   }, "Finding modules…");

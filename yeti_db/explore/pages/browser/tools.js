@@ -1,10 +1,11 @@
 /** The pages that ask one question and show its table: compare, prioritize and search. */
-import { ask, geneLink, go, link, names, records } from "ask.js";
-import { card, field, form, h, hint, later, notesOf, row, select, submitButton } from "dom.js";
+import { address, ask, geneLink, go, link, records } from "ask.js";
+import { card, field, fill, form, h, hint, later, notesOf, row, select, submitButton } from "dom.js";
 import { table, where } from "table.js";
 
 /** @import {Row} from "ask.js" */
 
+const LONGEST_IN_ADDRESS = 20_000;
 /** @type {Record<string, string>} */
 const KINDS = { process: "Processes", edge: "Edges that differ most", gene: "Genes that differ most" };
 
@@ -39,29 +40,35 @@ export function comparePage(first, query, networks) {
 
 /** @param {string} network @param {URLSearchParams} query */
 export function prioritizePage(network, query) {
-  const genes = names(query.get("genes"));
-  const box = h("textarea", { rows: 4, required: true, spellcheck: "false" }, genes.join(" "));
+  const box = h("textarea", { rows: 4, required: true, spellcheck: "false" }, query.get("genes"));
+  const column = h("input", { value: query.get("score"), placeholder: "automatic" });
+  const [file, output] = [h("input", { type: "file" }), h("div")];
+  file.addEventListener("change", async () => {
+    box.value = (await file.files?.[0]?.text()) ?? "";
+  });
   const result = async () => {
-    const { answer, notes } = await ask("prioritize", { network, genes });
-    const best = records(answer)
-      .slice(0, 15)
-      .map((record) => record.gene);
+    const { answer, notes } = await ask("prioritize", { network, text: box.value, score: column.value || null });
+    const fresh = records(answer).filter((record) => !record.given);
+    const genes = fresh.slice(0, 15).map((record) => record.gene);
     const cells = { gene: (/** @type {string} */ gene) => geneLink(network, gene) };
     return card(
-      "Candidates",
+      "The best candidates",
       notesOf(notes),
-      row(link("Draw the best 15", "explore", { network, genes: best, top: 2 }, "button")),
+      row(link("Draw the best 15 new ones", "explore", { network, genes, top: 2 }, "button")),
       table(answer, { name: `${network} candidates`, cells }),
     );
   };
-  return [
-    form(
-      () => go("prioritize", { network, genes: names(box.value) }),
-      field("Paste genes that you trust, such as the hits of a screen, to rank the genome by likeness to them", box),
-      row(submitButton("Rank")),
-    ),
-    genes.length > 0 && later(result, "Ranking…"),
+  const rank = () => {
+    const genes = box.value.length < LONGEST_IN_ADDRESS ? box.value : null;
+    history.replaceState(null, "", address("prioritize", { network, genes, score: column.value }));
+    fill(output, later(result, "Ranking…"));
+  };
+  if (box.value) rank();
+  const controls = [
+    field("Paste a hit list, or a table with a score for each gene, to find more genes like them", box),
+    row(field("Or open a text file", file), field("--score, the column to use", column), submitButton("Rank")),
   ];
+  return [form(rank, controls), output];
 }
 
 /** @param {URLSearchParams} query @param {string[]} analyses */

@@ -1,6 +1,6 @@
 /** Bringing data: choose files, see how they were read, choose a contrast, and run. */
-import { forget, go, link, records } from "ask.js";
-import { card, failure, field, fill, form, h, hint, row, select, set, submitButton } from "dom.js";
+import { ask, forget, go, link, records } from "ask.js";
+import { card, failure, field, fill, form, h, hint, later, row, select, set, submitButton } from "dom.js";
 import { run } from "job.js";
 import { table } from "table.js";
 
@@ -11,7 +11,12 @@ const TEXT_OPTIONS = {
   "How to read the file": ["id-column", "sheet", "value-columns…", "include…", "ignore…", "missing…"],
   "Single cells": ["layer", "subset…", "pseudobulk…"],
 };
-const LISTED_OPTIONS = { scale: ["counts", "linear", "log"], "genes-in": ["rows", "columns"], decimal: [".", ","] };
+const LISTED_OPTIONS = {
+  species: ["human", "mouse"],
+  scale: ["counts", "linear", "log"],
+  "genes-in": ["rows", "columns"],
+  decimal: [".", ","],
+};
 
 /** The controls of the reading options, and a function that gives their values. */
 function readingOptions() {
@@ -174,6 +179,20 @@ function uploadForm(limit) {
   return page;
 }
 
+/** Offer a network for a tissue, if the warehouse has an atlas. */
+async function tissueCard() {
+  const { answer } = await ask("tissues");
+  const [choice, progress] = [select([...new Set(records(answer).map(({ tissue }) => tissue))]), h("div")];
+  const make = async () => {
+    const upload = new FormData();
+    upload.set("tissue", choice.value);
+    const result = await run("tissue", progress, upload);
+    if (result && progress.isConnected) go("summary", result);
+  };
+  const controls = row(field("Tissue or cell line", choice), submitButton("Make its network"));
+  return answer.rows.length > 0 && card("No data of your own?", form(make, controls), progress);
+}
+
 /** @type {HTMLElement | undefined} */
 let kept;
 
@@ -181,5 +200,5 @@ let kept;
  * @param {number} limit */
 export function uploadPage(limit) {
   kept ??= uploadForm(limit);
-  return kept;
+  return [kept, later(tissueCard, "")];
 }
