@@ -181,8 +181,11 @@ function uploadForm(limit) {
 
 /** Offer a network for a tissue, if the warehouse has an atlas. */
 async function tissueCard() {
-  const { answer } = await ask("tissues");
-  const [choice, progress] = [select([...new Set(records(answer).map(({ tissue }) => tissue))]), h("div")];
+  const { answer } = await ask("tissues").catch(() => ({ answer: { columns: [], rows: [] } }));
+  const all = records(answer);
+  const label = (/** @type {Row} */ { tissue, dataset }) =>
+    all.some((other) => other.tissue === tissue && other.dataset !== dataset) ? `${dataset}:${tissue}` : tissue;
+  const [choice, progress] = [select(all.map(label)), h("div")];
   const make = async () => {
     const upload = new FormData();
     upload.set("tissue", choice.value);
