@@ -16,8 +16,10 @@ from yeti_db.genes.index import GeneIndex, distinct_symbols
 from yeti_db.networks.base import EdgeQuery, OpenNetwork
 from yeti_db.progress import log
 
-MOST_ASKED, MOST_EDGES = MAX_GENES // 2, 2_500
+MOST_ASKED, _MOST_PARTNERS, MOST_EDGES = MAX_GENES // 2, MAX_GENES // 2, 2_500
 _PARTNERS_IN_ALL, _MOST_PARTNERS_EACH, _EDGES_THAT_PLACE = 40, 20, 3
+_ROOM = 1.3
+"""How much larger than its label each gene's place is, so that short edges can be seen and picked."""
 _ENDS = ["gene_a", "gene_b"]
 
 
@@ -74,7 +76,9 @@ def choose(network: OpenNetwork, choice: Choice) -> View:
     asked = asked[~np.isin(asked, hidden)]
     if not len(asked):
         raise InputError("No gene is left to show. Add one.")
-    edges = nearest(edges[~edges[_ENDS].isin(hidden).any(axis=1)], asked, MAX_GENES - MOST_ASKED)
+    edges = edges[~np.isin(edges[_ENDS], hidden).any(axis=1)]
+    if len(edges) > _MOST_PARTNERS:
+        edges = nearest(edges, asked, _MOST_PARTNERS)
     if len(edges) > MOST_EDGES:
         # Each gene keeps its best edge to a given gene, so that no partner drops out of the picture.
         own = edges[edges[_ENDS].isin(asked).any(axis=1)]
@@ -106,8 +110,9 @@ def exported(network: OpenNetwork, view: View) -> Export:
 def drawing(network: OpenNetwork, view: View) -> dict[str, Any]:
     """Return what the front end needs to draw a view. Places are in units of the font size."""
     keys, tables = view.keys, exported(network, view)
-    labels, scale = tables.genes.name.to_numpy(), np.where(np.isin(keys, view.asked), ASKED_SCALE, 1)
-    places = place(_placing_edges(view.edges), keys, labels, scale) if len(keys) > 1 else np.zeros((len(keys), 2))
+    labels, asked = tables.genes.name.to_numpy(), np.isin(keys, view.asked)
+    scale = np.where(asked & (asked.mean() <= 0.5), ASKED_SCALE, 1)
+    places = place(_placing_edges(view.edges), keys, labels, scale) * _ROOM if len(keys) > 1 else np.zeros((1, 2))
     return {
         "directed": network.directed,
         "top": view.top,

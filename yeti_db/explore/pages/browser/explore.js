@@ -8,7 +8,8 @@ import { saveTable, where } from "table.js";
 
 /** @import {Parameters, Row} from "ask.js" */
 /** @import {Edge, Gene, Picture} from "figure.js" */
-/** @typedef {{network: string, genes: string[], hide: string[], top: number | null}} Choice */
+/** @typedef {{network: string, genes: string[], hide: string[], top: number | null,
+ *   min_weight: number | null}} Choice */
 
 const PARTNERS = ["", "0", "1", "2", "3", "5", "8", "12", "20", "30", "50", "100"];
 
@@ -157,7 +158,7 @@ function picturePanel(choice, query, view, statistics) {
   const left = h(
     "div",
     { class: "picture" },
-    row(h("label", { class: "slider" }, "Least weight", slider), count),
+    row(h("label", { class: "slider" }, "Hide weaker edges", slider), count),
     canvas.element,
     legend,
   );
@@ -182,17 +183,26 @@ function finder(network) {
 
 /** @param {string} network @param {URLSearchParams} query */
 export function explorePage(network, query) {
-  const top = query.get("top");
+  const [top, least] = [query.get("top"), query.get("min_weight")];
   /** @type {Choice} */
-  const choice = { network, genes: names(query.get("genes")), hide: names(query.get("hide")), top: top ? +top : null };
+  const choice = {
+    network,
+    genes: names(query.get("genes")),
+    hide: names(query.get("hide")),
+    top: top ? +top : null,
+    min_weight: least ? +least : null,
+  };
   const { input, list } = geneBox(choice.genes.join(" "));
   const partners = select(PARTNERS.includes(top ?? "") ? PARTNERS : [...PARTNERS, top ?? ""], top, "automatic");
-  const show = () => go("explore", { network, genes: names(input.value), top: partners.value });
+  const weight = h("input", { type: "number", min: 0, max: 1, step: "any", value: least, placeholder: "automatic" });
+  const show = () =>
+    go("explore", { network, genes: names(input.value), top: partners.value, min_weight: weight.value });
   partners.addEventListener("change", show);
   const restore = () => go("explore", { ...choice, hide: null });
   const controls = row(
     field("Genes", input, list),
     field("Partners of each", partners),
+    field("Least weight", weight),
     submitButton("Show"),
     choice.hide.length > 0 && button(`Bring back ${choice.hide.length} removed`, restore),
   );

@@ -75,7 +75,7 @@ function contrastOptions(samples) {
       rest,
       column.value && [
         row(field("Cases", first), field("Controls", second)),
-        row(ticks.length > 0 && "Adjust for:", ticks),
+        row(ticks.length > 0 && "Adjust for, such as the donor or batch:", ticks),
       ],
     );
   });
