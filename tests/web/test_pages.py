@@ -44,7 +44,9 @@ def test_a_study_leads_to_its_processes_genes_and_modules(page, site, command):
     assert page.inner_text("aside h2") == gene
     assert sources.name[0] in page.locator("aside a").all_inner_texts()
 
-    press(page, "Modules", "link")
+    own = command("modules", "ours", "--table", "genes").set_index("gene").module
+    expected = f"module {own[gene]}" if gene in own else "no module"
+    assert f"{gene} is in {expected}." in press(page, "Find its module", "link").inner_text("main")
     shown = on_screen(card(page, "Modules"))
     assert_shows(shown.drop(columns="module"), command("modules", "ours"))
     press(
@@ -52,7 +54,7 @@ def test_a_study_leads_to_its_processes_genes_and_modules(page, site, command):
         "Draw these genes" if int(shown.genes[0]) <= 60 else "Draw the first 60",
         "link",
     )
-    assert drawn_genes(page) <= set(command("modules", "ours", "--table", "genes").query("module == 1").gene)
+    assert drawn_genes(page) <= set(own.index[own == 1])
 
 
 def test_a_view_grows_shrinks_explains_and_reopens(page, site, command, given):

@@ -54,6 +54,7 @@ export function geneDetails(network, { name, gene_id, description }, picture, { 
     h("h3", {}, "Edges in this picture"),
     table(edges, { cells: { partner }, page: 8, empty: "None at this weight." }),
     later(async () => processesOf(network, name), ""),
+    !answers && h("p", {}, link("Find its module", "modules", { network, gene: name })),
   ];
 }
 

@@ -134,12 +134,14 @@ export const genesPage = (network) =>
 export const modulesPage = (network, query) =>
   later(async () => {
     const { answer, notes } = await recall("modules", network);
-    const chosen = query.get("module");
+    const sought = query.get("gene");
+    const chosen = query.get("module") ?? String(records(answer.genes).find(({ gene }) => gene === sought)?.module);
     const members = records(answer.genes).filter(({ module }) => String(module) === chosen);
     const module = (/** @type {number} */ number) => link(`Module ${number}`, "modules", { network, module: number });
     const cells = { module, ...geneCell(network) };
     const genes = where(answer.genes, ({ module }) => String(module) === chosen);
     return [
+      sought && hint(`${sought} is in ${members.length ? `module ${chosen}` : "no module"}.`),
       members.length > 0 &&
         card(
           `Genes of module ${chosen}`,
