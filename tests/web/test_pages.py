@@ -34,6 +34,8 @@ def test_a_study_leads_to_its_processes_genes_and_modules(page, site, command):
     sources = command("sources", "ours")
     press(visit(page, site.address), "ours", "link")
     assert f"{float(page.get_attribute('meter', 'value')):.2f} of 1" in page.inner_text("#description")
+    sheets = pd.read_excel(downloaded(page, "Save all for Excel"), None, engine="calamine")
+    assert any(sheet.eq(sources.name[0]).any(axis=None) for sheet in sheets.values())
     press(page, sources.name[0], "link")
     assert_shows(on_screen(card(page, "Processes")), sources)
     joined = "FROM context JOIN context_gene USING (context_id) JOIN gene USING (gene_key)"
@@ -185,10 +187,12 @@ def test_from_a_table_and_a_sheet_to_a_contrast(page, site, command):
     page.get_by_role("checkbox", name="batch").check()
     page.get_by_role("textbox", name="Name", exact=True).fill("uploaded")
     page.get_by_role("button", name="Analyze").click()
-    assert "infected against mock" in card(page, "What the study is about").inner_text()
+    about = card(page, "What the study is about").inner_text()
 
     contrast = "--contrast", f"{HOSTILE}:infected,mock", "--covariates", "batch"
-    command("analyze", "counts.csv", "--name", "typed", "--samples", "sheet.csv", "--no-edges", *contrast)
+    said = cli("analyze", "counts.csv", "--name", "typed", "--samples", "sheet.csv", *contrast, "--db", site.db).stderr
+    findings, verdict = about.split("\n\n")[1:3]
+    assert ("infected against mock" in findings, findings in said, verdict in said) == (True, True, True)
     genes = command("genes", "typed", "--top", 0)
     assert_shows(on_screen(press(page, "Genes", "link")), genes)
     assert_shows(on_screen(press(page, "log fold change"))[["log_fold_change"]], genes.sort_values("log_fold_change"))

@@ -12,6 +12,7 @@ from yeti_db.explore.pages import study as study_page
 from yeti_db.explore.pages.view import Choice, choose, drawing, exported, gene_names
 from yeti_db.explore.report import write_report
 from yeti_db.genes.index import GeneIndex
+from yeti_db.storage.tables import scalar
 from yeti_db.web.guard import UPLOAD_BYTES
 from yeti_db.web.site import Site
 
@@ -110,8 +111,11 @@ def suggest(site: Site, text: str) -> Any:
 def explain(site: Site, network: str, gene_a: str, gene_b: str) -> dict[str, Any]:
     """Give the reasons for an edge, in words and as shares of its log-odds."""
     with site.warehouse._session.network(network) as found:
-        parts = found.explain(*GeneIndex(found.con).require([gene_a, gene_b]).tolist())
-    return {"parts": parts, "sentences": parts.attrs.get("summary", [])}
+        pair = GeneIndex(found.con).require([gene_a, gene_b]).tolist()
+        parts = found.explain(*pair)
+        query = "SELECT max(direct) FROM regulation_edge WHERE network_id = ? AND regulator = ? AND target = ?"
+        direct = scalar(found.con, query, found.network_id, *pair) if found.directed else None
+    return {"parts": parts, "sentences": parts.attrs.get("summary", []), "direct": direct}
 
 
 @question
@@ -153,6 +157,12 @@ def view_file(site: Site, choice: Choice, cut: float, suffix: Literal["cx2", "gr
         chosen = choose(found, choice)
         chosen.edges = chosen.edges[chosen.edges.weight >= cut]
         return _written(site, suffix, lambda path: _WRITERS[path.suffix](exported(found, chosen), path))
+
+
+@question
+def workbook(site: Site, network: str) -> bytes:
+    """Write an analysis's genes, processes, modules and best edges for Excel."""
+    return _written(site, "xlsx", lambda path: site.warehouse.export(network, path))
 
 
 @question

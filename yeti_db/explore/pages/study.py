@@ -11,7 +11,7 @@ from yeti_db.networks.sources import sources
 from yeti_db.outputs import BLUE, GREY, ORANGE, drawing
 from yeti_db.progress import quietly
 from yeti_db.storage.tables import column, run
-from yeti_db.studies.findings import gene_findings
+from yeti_db.studies.findings import FDR, gene_findings
 from yeti_db.studies.study import sample_table
 
 
@@ -82,8 +82,10 @@ def study(network: OpenNetwork) -> dict[str, Any]:
         found |= {
             "title": title,
             "notes": notes,
-            "summary": network.recorded("summary"),
-            "findings": gene_findings(network.con, network.study_id()),
+            "summary": (summary := network.recorded("summary")),
+            "findings": (findings := gene_findings(network.con, network.study_id())),
+            "verdict": findings and findings.verdict(summary.get("changed", 0), summary.get("tested", 0), "processes"),
+            "fdr": FDR,
             "processes": processes,
             "members": _members(network),
             "samples": sample_table(network.con, network.study_id()).reset_index(names="sample", allow_duplicates=True),

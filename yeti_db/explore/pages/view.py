@@ -81,18 +81,23 @@ def choose(network: OpenNetwork, choice: Choice) -> View:
         edges = nearest(edges, asked, _MOST_PARTNERS)
     if len(edges) > MOST_EDGES:
         # Each gene keeps its best edge to a given gene, so that no partner drops out of the picture.
-        own = edges[edges[_ENDS].isin(asked).any(axis=1)]
-        first = own.index[_among_the_best(own, 1)]
-        strong = edges.weight > edges.weight.iloc[MOST_EDGES - len(first)]
+        first = _best_to_asked(edges, asked)
+        strong = edges.weight > edges.weight.iloc[MOST_EDGES - first.sum()]
         log.info("Of %s edges the picture holds the strongest.", f"{len(edges):,}")
         complete_from = edges.weight[strong].min() if strong.any() else np.nextafter(edges.weight.max(), 2)
-        edges = edges[strong | edges.index.isin(first)]
+        edges = edges[strong | first]
     return View(asked, edges.reset_index(drop=True), top, float(complete_from))
 
 
-def _placing_edges(edges: pd.DataFrame) -> pd.DataFrame:
+def _best_to_asked(edges: pd.DataFrame, asked: Array) -> pd.Series[bool]:
+    """Mark each gene's best edge to one of the `asked` genes."""
+    own = edges[np.isin(edges[_ENDS], asked).any(axis=1)]
+    return _among_the_best(own, 1).reindex(edges.index, fill_value=False)
+
+
+def _placing_edges(view: View) -> pd.DataFrame:
     """Keep each gene's best few edges. With all edges of a dense view, every gene would be as near as any other."""
-    return edges[_among_the_best(edges, _EDGES_THAT_PLACE)]
+    return view.edges[_among_the_best(view.edges, _EDGES_THAT_PLACE) | _best_to_asked(view.edges, view.asked)]
 
 
 def exported(network: OpenNetwork, view: View) -> Export:
@@ -112,7 +117,7 @@ def drawing(network: OpenNetwork, view: View) -> dict[str, Any]:
     keys, tables = view.keys, exported(network, view)
     labels, asked = tables.genes.name.to_numpy(), np.isin(keys, view.asked)
     scale = np.where(asked & (asked.mean() <= 0.5), ASKED_SCALE, 1)
-    places = place(_placing_edges(view.edges), keys, labels, scale) * _ROOM if len(keys) > 1 else np.zeros((1, 2))
+    places = place(_placing_edges(view), keys, labels, scale) * _ROOM if len(keys) > 1 else np.zeros((1, 2))
     return {
         "directed": network.directed,
         "top": view.top,

@@ -27,6 +27,9 @@ export async function ask(question, given = {}) {
   return (await post(`ask/${question}`, JSON.stringify(given))).json();
 }
 
+/** @param {string} question @param {object} given */
+export const askForFile = async (question, given) => (await post(`ask/${question}`, JSON.stringify(given))).blob();
+
 /** @type {Map<string, ReturnType<typeof ask>>} */
 const remembered = new Map();
 export const forget = () => remembered.clear();

@@ -69,14 +69,15 @@ async function explanation(network, { gene_a, gene_b }) {
 export function edgeDetails(network, edge) {
   const { gene_a, gene_b, direction, ...figures } = edge;
   const reasons = async () => {
-    const { sentences, parts } = await explanation(network, edge);
+    const { sentences, parts, direct } = await explanation(network, edge);
     const all = records(parts).filter((part) => part.log_odds !== 0);
     const shares = { columns: ["evidence", "log_odds"], rows: all.map((part) => [part.dataset, part.log_odds]) };
     const evidence = (/** @type {string} */ name) => {
       const { detail, score } = all.filter((part) => part.dataset === name)[0];
-      return h("span", {}, name, h("small", {}, detail ?? text(score)));
+      return h("span", {}, name, h("small", {}, detail ?? (score !== null && `score ${text(score)}`)));
     };
     return [
+      facts({ "chance that it is direct": direct }),
       h(
         "ul",
         {},

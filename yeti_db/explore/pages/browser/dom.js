@@ -102,3 +102,13 @@ export function save(name, content) {
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+/** Make a button that saves a file, and says in `status` that it is at work or why it failed.
+ * @param {string} label @param {string} name @param {() => Blob | Promise<Blob>} make @param {HTMLElement} status */
+export const saveButton = (label, name, make, status) =>
+  button(label, () =>
+    fill(
+      status,
+      later(async () => void save(name, await make()), "Writing…"),
+    ),
+  );

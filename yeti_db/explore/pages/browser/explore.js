@@ -1,8 +1,22 @@
 /** The page with the picture. All that it shows is in its address. */
-import { address, answers, ask, go, names, offline, post, recall, records } from "ask.js";
+import { address, answers, ask, askForFile, go, names, offline, recall, records } from "ask.js";
 import { Canvas } from "canvas.js";
 import { edgeDetails, geneDetails } from "details.js";
-import { button, failure, field, fill, form, h, hint, later, notesOf, row, save, select, submitButton } from "dom.js";
+import {
+  button,
+  failure,
+  field,
+  fill,
+  form,
+  h,
+  hint,
+  later,
+  notesOf,
+  row,
+  saveButton,
+  select,
+  submitButton,
+} from "dom.js";
 import { asPng, asSvg, caption, figure, legendOnScreen } from "figure.js";
 import { saveTable, where } from "table.js";
 
@@ -48,16 +62,9 @@ function geneBox(value) {
 function downloads(choice, edges, shown) {
   const [name, trouble] = [choice.network, h("div")];
   /** @param {string} label @param {string} suffix @param {() => Blob | Promise<Blob>} make */
-  const saver = (label, suffix, make) =>
-    button(label, () =>
-      fill(
-        trouble,
-        later(async () => void save(`${name}.${suffix}`, await make()), "Writing…"),
-      ),
-    );
+  const saver = (label, suffix, make) => saveButton(label, `${name}.${suffix}`, make, trouble);
   /** @param {string} question @param {object} more */
-  const fetched = async (question, more = {}) =>
-    (await post(`ask/${question}`, JSON.stringify({ choice, ...more }))).blob();
+  const fetched = (question, more = {}) => askForFile(question, { choice, ...more });
   const least = () => shown().edges.at(-1)?.weight ?? 2;
   const fromServer = [
     saver("Cytoscape", "cx2", () => fetched("view_file", { cut: least(), suffix: "cx2" })),
@@ -87,7 +94,9 @@ function picturePanel(choice, query, view, statistics) {
   const { network } = choice;
   const edges = /** @type {Edge[]} */ (records(view.edges));
   const genes = /** @type {Gene[]} */ (records(view.genes));
-  for (const gene of genes) gene.change = statistics.get(gene.name)?.log_fold_change ?? undefined;
+  if (statistics.values().next().value?.log_fold_change !== undefined) {
+    for (const gene of genes) gene.change = statistics.get(gene.name)?.log_fold_change ?? null;
+  }
   const [aside, legend] = [h("aside", { "aria-live": "polite" }), h("div", { class: "legend" })];
   const count = h("span", { id: "caption", role: "status" });
   const [min, max] = [edges.at(-1), edges[0]].map((edge) => Math.floor((edge?.weight ?? 0) * 1000) / 1000);

@@ -2,7 +2,8 @@
 import { h, svg } from "dom.js";
 
 /** @typedef {{name: string, gene_id: string, description: string, scale: number, x: number, y: number,
- *   change?: number}} Gene  Its place is in units of the font size, and `change` is its log fold change. */
+ *   change?: number | null}} Gene  Its place is in units of the font size. In a study with a contrast, `change` is its
+ *   log fold change, or null if it was not tested. */
 /** @typedef {{gene_a: string, gene_b: string, weight: number, known: boolean, direction?: string, gain?: number}} Edge */
 /** @typedef {{genes: Map<string, Gene>, edges: Edge[], asked: string[], directed: boolean, cut: number}} Picture */
 
@@ -21,8 +22,9 @@ function thickness(weight, edges) {
   return 0.5 + 2.3 * (1 - (most - weight) / Math.max(most - least, 0.2 * most)) ** 2;
 }
 
-/** Red for a gene that goes up, and blue for one that goes down. @param {number} change */
+/** Red for a gene that goes up, and blue for one that goes down. @param {number | null} change */
 function shade(change) {
+  if (change === null) return "#d5d5d5";
   const share = Math.min(Math.abs(change) / FULL_CHANGE, 1);
   const full = change > 0 ? [244, 132, 108] : [116, 173, 224];
   return `rgb(${full.map((part) => Math.round(255 + (part - 255) * share))})`;
@@ -32,7 +34,7 @@ function shade(change) {
 export function drawGene(gene, asked) {
   const [x, y] = halfSize(gene);
   const solid = asked && gene.change === undefined;
-  const fill = solid ? BLUE : shade(gene.change ?? 0);
+  const fill = solid ? BLUE : shade(gene.change === undefined ? 0 : gene.change);
   const outline = { stroke: asked ? BLUE : GREY, "stroke-width": asked ? 2.5 : 0.8 };
   const font = { "font-size": FONT * gene.scale, "font-weight": asked && "bold", fill: solid ? "white" : INK };
   return svg(
@@ -108,8 +110,12 @@ function legend({ edges, genes, directed }) {
     [box(coloured ? "white" : BLUE, BLUE), "given gene"],
     coloured && [box(shade(FULL_CHANGE)), `log2 fold change +${FULL_CHANGE} or more`],
     coloured && [box(shade(-FULL_CHANGE)), `−${FULL_CHANGE} or less`],
-    ...[...new Set(weights)].map((weight) => [stroke(GREY, thickness(weight, edges)), `weight ${weight.toFixed(3)}`]),
-    edges.some((edge) => edge.known) && [stroke(GOLD, 2), "known interaction"],
+    [...genes.values()].some((gene) => gene.change === null) && [box(shade(null)), "not tested"],
+    ...[...new Map(weights.map((weight) => [weight.toFixed(3), weight])).values()].map((weight) => [
+      stroke(GREY, thickness(weight, edges)),
+      `weight ${weight.toFixed(3)}`,
+    ]),
+    edges.some((edge) => edge.known) && [stroke(GOLD, 2), "already known"],
     ...(directed ? ["activates", "represses"] : []).map((verb) => [stroke(GREY, 1.4, verb), verb]),
   ];
   return /** @type {[SVGElement, string][]} */ (entries.filter(Boolean));

@@ -1,6 +1,6 @@
 /** The pages about one study: its summary, processes, genes, modules and inputs. */
-import { geneLink, link, offline, recall, records } from "ask.js";
-import { card, h, hint, later, notesOf, row } from "dom.js";
+import { askForFile, geneLink, link, offline, recall, records } from "ask.js";
+import { card, h, hint, later, notesOf, row, saveButton } from "dom.js";
 import { image } from "figure.js";
 import { bars, table, where } from "table.js";
 
@@ -22,22 +22,24 @@ function drawLink(network, genes) {
 }
 
 /** @param {string} network @param {any} study */
-function about(network, { processes, title, findings }) {
+function about(network, { processes, title, findings, verdict, fdr: level }) {
   const leading = records(processes).filter(({ coefficient }) => coefficient > 0);
   const groups = [...Map.groupBy(leading, (process) => process.group).values()].slice(0, LEADING);
-  const item = (/** @type {Row[]} */ [{ name, context, direction }, ...related]) =>
+  const item = (/** @type {Row[]} */ [{ name, context, direction, fdr }, ...related]) =>
     h(
       "li",
       {},
       link(name, "processes", { network, process: context }),
       direction && h("span", { class: `tag ${direction}` }, direction),
+      fdr > level && h("span", { class: "tag" }, "only a lead"),
       related.length > 0 && h("small", {}, `with ${related.length} related, such as ${related[0].name}`),
     );
   return card(
     "What the study is about",
     title && h("p", {}, title),
     findings && h("p", {}, findings.summary),
-    h("p", {}, groups.length ? "These processes stand out most:" : "No process stands out in this study."),
+    verdict && h("p", {}, verdict),
+    h("p", {}, groups.length ? "The leading processes:" : "No process stands out in this study."),
     h("ol", {}, groups.map(item)),
   );
 }
@@ -70,7 +72,7 @@ function trust({ description, summary, kind, findings, notes = [] }) {
 /** @param {string} network @param {Table} genes */
 const leadingGenes = (network, genes) =>
   card(
-    "Genes that stand out",
+    "The leading genes",
     table({ ...genes, rows: genes.rows.slice(0, 10) }, { cells: geneCell(network) }),
     row(
       link("All genes", "genes", { network }, "button"),
@@ -85,9 +87,21 @@ export const summaryPage = (network) =>
       recall("study", network),
       recall("genes", network),
     ]);
+    const status = h("div");
+    const workbook = saveButton(
+      "Save all for Excel",
+      `${network}.xlsx`,
+      () => askForFile("workbook", { network }),
+      status,
+    );
     const unassessed = "Not assessed yet. The command yeti-db knockdown assess holds it to a reference.";
     return [
       h("div", { class: "cards" }, study.processes && about(network, study), trust(study)),
+      row(
+        link("Explore the network", "explore", { network }, "button primary"),
+        !offline && study.processes && workbook,
+      ),
+      status,
       genes && leadingGenes(network, genes),
       study.assessment && card("Assessment", table(study.assessment, { empty: unassessed })),
     ];
@@ -113,7 +127,7 @@ export const processesPage = (network, query) =>
       link(label, "processes", { network, process: context });
     const meaning = lasso
       ? "A negative coefficient corrects the others; it does not mean that the process is off."
-      : "The coefficient says how far a process stands out, and the stability how often it does in random halves of its genes.";
+      : "The coefficient says how far a process stands out, and the weight how much more it counts in the network.";
     const options = { name: `${network} processes`, cells: { name, ...bars(processes, "coefficient") } };
     return [
       chosen && (await geneCard(network, `Genes of ${chosen.name}`, members[chosen.context] ?? [])),
