@@ -31,7 +31,7 @@ def test_the_report_works_offline_and_names_stay_text(warehouse):
         page.get_by_role("link", name="Inputs").click()
         assert f"{HOSTILE} data" in card(settled(page), "What was loaded").inner_text()
 
-        page.get_by_role("link", name="Explore").click()
+        page.get_by_role("link", name="Explore", exact=True).click()
         assert drawn_genes(settled(page)) == {*edges.gene_a, *edges.gene_b}
         assert page.locator(".edges path").count() == len(edges)
         a, _, b = click_edge(page)
@@ -56,7 +56,7 @@ def test_a_knockdown_report_has_directions_and_its_assessment(warehouse, simulat
     with browser_page() as page:
         visit(page, Path("kd.html").absolute().as_uri())
         assert_shows(on_screen(card(page, "Assessment")), warehouse.sql("FROM assessment"))
-        page.get_by_role("link", name="Explore").click()
+        page.get_by_role("link", name="Explore", exact=True).click()
         regulator, verb, target = click_edge(settled(page))
         assert warehouse.explain("kd", regulator, target).dataset.iloc[-1].startswith(f"{regulator} {verb} {target}")
         assert not page.faults

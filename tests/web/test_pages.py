@@ -34,7 +34,7 @@ def test_a_study_leads_to_its_processes_genes_and_modules(page, site, command):
     sources = command("sources", "ours")
     press(visit(page, site.address), "ours", "link")
     assert f"{float(page.get_attribute('meter', 'value')):.2f} of 1" in page.inner_text("#description")
-    sheets = pd.read_excel(downloaded(page, "Save all for Excel"), None, engine="calamine")
+    sheets = pd.read_excel(downloaded(page, "Save all for Excel"), None, engine="openpyxl")
     assert any(sheet.eq(sources.name[0]).any(axis=None) for sheet in sheets.values())
     press(page, sources.name[0], "link")
     assert_shows(on_screen(card(page, "Processes")), sources)
