@@ -21,13 +21,15 @@ from yeti_db.arrays import Array, measures
 from yeti_db.arrays.accuracy import matching_weights
 from yeti_db.evaluation.genes import _study_strata, held_out
 from yeti_db.evaluation.retraining import train_without
+from yeti_db.genes.index import GeneIndex
+from yeti_db.ingest.loading.load import expression_entries
 from yeti_db.methods.base import Recipe
 from yeti_db.methods.registry import METHODS
 from yeti_db.storage.database import Database
 from yeti_db.storage.tables import all_contexts, arrays
-from yeti_db.studies.study import stored_study
+from yeti_db.studies.study import Study, read_study
 
-PLUS, SHUFFLES = METHODS["plus"], 5
+PLUS, SHUFFLES = METHODS["plus"], 3
 TRUTHS = {
     "WikiPathways": "knowledge/genesets/c2.cp.wikipathways.v2023.1.Hs.symbols.gmt.gz",
     "Reactome": "knowledge/genesets/c2.cp.reactome.v2023.1.Hs.symbols.gmt.gz",
@@ -35,7 +37,7 @@ TRUTHS = {
 }
 TUNING_STUDIES = pd.read_csv(Path(__file__).with_name("diseases.tsv"), sep="\t").query("group == 'tuning'").name
 FLU, ARTHRITIS = "flu_H3N2_symptomatic", "GSE55235_rheumatoid_arthritis"
-SWEPT = [FLU, ARTHRITIS, "GSE49454_lupus", "Verma2018_tuberculosis", "GSE37764_lung_adenocarcinoma"]
+SWEPT = [FLU, ARTHRITIS, "Verma2018_tuberculosis"]
 
 
 def shown(draws: Array) -> str:
@@ -72,15 +74,18 @@ class Bench:
             self.before = Release(command, work / "before.duckdb")
             self.before("ingest", "manifest", data / "human_rich.toml")
             self.before("build", "--method", "plus")
-        for name in self.studies.index.difference(self.warehouse.sql("FROM network WHERE NOT stale").name):
-            self.warehouse.analyze(self.file(name), name, edges=name in SWEPT)
-        for name in self.studies.index.difference(self.before("sql", "FROM network").name) if self.before else ():
-            self.before(
-                "analyze", self.file(name), "--name", name, "--method", "plus", *["--no-edges"][name in SWEPT :]
-            )
+        for name in set(SWEPT) - set(self.warehouse.sql("FROM network WHERE NOT stale").name):
+            self.warehouse.analyze(self.file(name), name)
+        for name in set(SWEPT) - set(self.before("sql", "FROM network").name) if self.before else ():
+            self.before("analyze", self.file(name), "--name", name, "--method", "plus")
 
     def file(self, study: str) -> Path:
         return self.data / "expression" / self.studies.matrix[study]
+
+    def read(self, names: pd.Index) -> dict[str, Study]:
+        with Database(self.warehouse.path).reading() as con:
+            genes = GeneIndex(con)
+            return {name: read_study(expression_entries((self.file(name),), {})[0], genes).study for name in names}
 
     def numbered(self, names: list[str]) -> Array:
         return np.unique([self.number[name] for name in names if name in self.number]).astype(int)
@@ -136,17 +141,22 @@ def specificity(bench: Bench) -> None:
     studies = bench.studies[bench.studies.disease.isin(sets)]
     disease, titles = pd.factorize(studies.disease)
     a, b, group = measures.disease_pairs([sets[title] for title in titles])
-    weights = {"plus": [bench.warehouse.score(name, bench.named(a, b)).weight for name in studies.index]}
-    if bench.before:
-        weights["Before"] = [bench.before.score(name, bench.named(a, b)).weight for name in studies.index]
+    read, random = bench.read(studies.index), np.random.default_rng(0)
     with Database(bench.warehouse.path).reading() as con:
         tailor, weigh = PLUS.tailor(con), PLUS.pair_weigher(con, bench.genes.gene_key.to_numpy(), a, b)
-        ids, random = dict(con.execute("SELECT name, input_id FROM input").fetchall()), np.random.default_rng(0)
+        tailored, processes = (
+            list(map(tailor, read.values())),
+            arrays(con, "SELECT name FROM context ORDER BY context_id")[0],
+        )
+        weights = [weigh(Recipe([], tailoring=found)) for found in tailored]
         shuffled = [
             [weigh(Recipe([], tailoring=found.with_random_contexts(0, random))) for _ in range(SHUFFLES)]
-            for found in (tailor(stored_study(con, ids[name])) for name in studies.index)
+            for found in tailored
         ]
-    gains = {title: measures.specificity_gains(np.array(found), group, disease) for title, found in weights.items()}
+    header("Study", "Leading processes")
+    for name, found in zip(read, tailored, strict=True):
+        row(name, "; ".join(processes[found.selected[np.argsort(-found.sources["coefficient"])[:3]]]) or "none")
+    gains = {"plus": measures.specificity_gains(np.array(weights), group, disease)}
     gains["Shuffled contexts"] = np.mean(
         [measures.specificity_gains(found, group, disease) for found in np.swapaxes(shuffled, 0, 1)], axis=0
     )
@@ -157,10 +167,10 @@ def specificity(bench: Bench) -> None:
         row(f"{title}: {used.sum()} studies of {len(set(disease[used]))} diseases", *cells)
 
 
-def held_out_genes(warehouse: Warehouse, studies: list[str]) -> None:
+def held_out_genes(warehouse: Warehouse, studies: dict[str, Study]) -> None:
     """A third of the genes lose their labels. The constants were chosen on another third."""
     with Database(warehouse.path).reading() as con:
-        held, ids = held_out(con, 0), dict(con.execute("SELECT name, input_id FROM input").fetchall())
+        held = held_out(con, 0)
         among = "part = 0 AND gene_a IN (SELECT unnest($1)) AND gene_b IN (SELECT unnest($1))"
         a, b, labels = arrays(con, f"SELECT gene_a, gene_b, label FROM stored_pair WHERE {among}", held.tolist())
         pairs = measures.LabelledPairs(np.searchsorted(held, a), np.searchsorted(held, b), labels.astype(float))
@@ -168,7 +178,7 @@ def held_out_genes(warehouse: Warehouse, studies: list[str]) -> None:
         train_without(con, held, [PLUS])
         tailor, weigh = PLUS.tailor(con), PLUS.pair_weigher(con, held, pairs.a, pairs.b)
         generic = weigh(Recipe(all_contexts(con), generic=True))
-        tailored = [weigh(Recipe([], tailoring=tailor(stored_study(con, ids[name])))) for name in studies]
+        tailored = [weigh(Recipe([], tailoring=tailor(study))) for study in studies.values()]
     header(f"Held-out genes, {warehouse.path.stem}", "Recall at 50% precision", "AUPRC above chance")
     matched = matching_weights(strata[0] * (strata.max() + 1) + strata[1], pairs.labels)
     for title, importance in (("All pairs", None), ("Degree-matched", matched)):
@@ -211,14 +221,14 @@ def answers(bench: Bench) -> None:
     print(f"\nInfluenza and arthritis share {len(common) / 1000:.0f}% of their 100,000 strongest edges.")
     header("Study", "Leading processes", "After shuffling samples", "After shuffling names", "Noise")
     random = np.random.default_rng(1)
-    for name in bench.studies.index:
+    for name in SWEPT:
         frame = pd.read_csv(bench.file(name), sep="\t", index_col=0)
         nulls = [
             pd.DataFrame(random.permuted(frame.to_numpy(), axis=1), frame.index, frame.columns),
             frame.set_axis(random.permutation(frame.index)),
             pd.DataFrame(random.normal(8, 1, frame.shape), frame.index, frame.columns),
         ]
-        counts = [len(warehouse.analyze(null, "trial", edges=False, replace=True)) for null in nulls * (name in SWEPT)]
+        counts = [len(warehouse.analyze(null, "trial", edges=False, replace=True)) for null in nulls]
         row(name, "; ".join(warehouse.sources(name).name[:3]) or "none", *counts)
 
 
@@ -226,8 +236,8 @@ def run(work: Path, _scales: Scales, data: Path) -> None:
     start, bench = time.process_time(), Bench(work, data)
     other_truths(bench)
     specificity(bench)
-    held_out_genes(bench.warehouse, bench.studies.index.difference(TUNING_STUDIES).tolist())
-    held_out_genes(built(work / "human.duckdb", data / "human.toml"), [])
+    held_out_genes(bench.warehouse, bench.read(bench.studies.index.difference(TUNING_STUDIES)))
+    held_out_genes(built(work / "human.duckdb", data / "human.toml"), {})
     unexpressed_ends(bench)
     answers(bench)
     print(f"\nAll this took {time.process_time() - start:.0f} s of CPU.")
