@@ -17,12 +17,17 @@ from yeti_db import Warehouse
 from yeti_db.arrays import Array
 from yeti_db.arrays.moderated import GeneTests
 from yeti_db.arrays.set_test import competitive_tests
+from yeti_db.evaluation.genes import held_out, pairs_among
+from yeti_db.evaluation.intervals import calibration
+from yeti_db.evaluation.retraining import train_without
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
 from yeti_db.ingest.kinds.gene_sets import read_gene_sets
 from yeti_db.ingest.report import Report
+from yeti_db.methods.base import Recipe
 from yeti_db.methods.learned.contrasts import changed_processes
 from yeti_db.methods.learned.tailoring import Tailor
+from yeti_db.methods.registry import method_named
 from yeti_db.storage.database import Database
 from yeti_db.studies.asking import ask
 from yeti_db.studies.changed_sets import FEWEST_GENES, tested_members
@@ -83,6 +88,11 @@ METHODS: dict[str, Method] = {
 _WITH_P_VALUES = ("yeti-db", "over-representation", "camera-like")
 
 
+def _read(folder: Path, name: str, matrix: str, genes: GeneIndex) -> StudyFile:
+    file = read_study(ExpressionEntry(path=str(folder / matrix), name=name), genes)
+    return ask(file, Question(folder / f"groups/{name}.tsv"))
+
+
 def _contrast(file: StudyFile, seed: int | None = None) -> Contrast:
     """Compare cases with controls, within any pairs or blocks. With a `seed`, permute the labels within those."""
     sheet = file.study.samples
@@ -129,6 +139,24 @@ def _by_part(rows: list[dict[str, object]], summary: str) -> pd.DataFrame:
     return pd.DataFrame(parts.agg(summary)).assign(runs=parts.size()).reset_index()
 
 
+def calibration_table(warehouse: Warehouse, data: Path) -> None:
+    """Print the calibration on held-out genes of the networks of some studies, with their contrasts and without."""
+    index, folder = pd.read_csv(data / "expression/groups/index.tsv", sep="\t"), data / "expression"
+    method, rows = method_named("plus"), list[dict[str, object]]()
+    with Database(warehouse.path).reading() as con:
+        genes, held = GeneIndex(con), held_out(con, 1)
+        pairs = pairs_among(con, held)
+        train_without(con, held, [method])
+        weigh, tailor = method.pair_weigher(con, held, pairs.a, pairs.b), Tailor(con)
+        for study in index[index.in_compendium == "no"][::2].to_dict("records"):
+            file = _read(folder, study["name"], study["matrix"], genes)
+            for part, contrast in (("without", None), ("with the contrast", _contrast(file))):
+                tailoring = tailor(replace(file.study, contrast=contrast))
+                found = calibration(pairs, weigh(Recipe(tailoring.context_ids, tailoring=tailoring)), 1)
+                rows.append({"part": part, **{name: draws[0] for name, draws in found.items()}})
+    show("Calibration, as a mean over studies", _by_part(rows, "mean").query("part != 'all'"))
+
+
 def measure(warehouse: Warehouse, data: Path) -> None:
     """Print the tables, from a warehouse that was built by the method plus."""
     index, folder = pd.read_csv(data / "expression/groups/index.tsv", sep="\t"), data / "expression"
@@ -141,8 +169,7 @@ def measure(warehouse: Warehouse, data: Path) -> None:
         sets = {name: kegg.keys[kegg.sets == i] for i, name in enumerate(kegg.names)}
         for number, study in enumerate(index.to_dict("records")):
             part = {"part": "held out" if number % 2 else "development"}
-            file = read_study(ExpressionEntry(path=str(folder / study["matrix"]), name=study["name"]), genes)
-            file = ask(file, Question(folder / f"groups/{study['name']}.tsv"))
+            file = _read(folder, study["name"], study["matrix"], genes)
             contrast = _contrast(file)
             if pd.notna(study["kegg_pathway"]):
                 ranks.append({**part, **_ranks(contrast, sets, study["kegg_pathway"])})
@@ -156,4 +183,6 @@ def measure(warehouse: Warehouse, data: Path) -> None:
 
 
 def run(work: Path, _scales: Scales, data: Path) -> None:
-    measure(human_warehouse(work, data), data)
+    warehouse = human_warehouse(work, data)
+    measure(warehouse, data)
+    calibration_table(warehouse, data)

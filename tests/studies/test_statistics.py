@@ -123,6 +123,7 @@ def test_gaps_and_spellings_are_told():
     assert list(design.positions) == list(range(1, 24))
     assert "(12 and 11 samples)" in design.description
     assert ["spellings" in notes[0], notes[1].endswith("left out of the contrast: s0.")] == [True, True]
+    assert "'time' is 2 are in neither group" in make_design(Question(None, "time:8,0"), SHEET)[1][0]
     alleles = SHEET.assign(alleles=["AA", "Aa", "aa"] * 8)
     assert "AA against aa (8 and 8" in design_of(alleles, "alleles:AA,aa").description
 

@@ -229,6 +229,11 @@ def make_design(question: Question, samples: pd.DataFrame) -> tuple[Design, list
             notes.append(f"in {label.title!r}, other spellings of a level were read as it: {listing(respelled)}.")
         if len(lacking := data.index[data[name].isna()]):
             notes.append(f"samples without {label.title!r} are left out of the contrast: {listing(list(lacking))}.")
+    for part in model.parts:
+        if len(part.levels) == 2 and (others := [level for level in part.label.levels if level not in part.levels]):
+            notes.append(
+                f"samples whose {part.label.title!r} is {listing(others)} are in neither group that is compared."
+            )
     positions = np.flatnonzero(data.notna().all(axis=1))
     data = data.iloc[positions]
     sizes = _group_sizes(data, model)

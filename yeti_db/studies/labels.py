@@ -1,6 +1,7 @@
 """The columns of a table of samples, read as categories or as numbers."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +33,7 @@ def _number(cell: str) -> float:
 
 def level_key(cell: str) -> str:
     """Spell a level so that `Control` equals `control`, and `1.0` equals `1`."""
-    cell = " ".join(cell.split())
+    cell = " ".join(unicodedata.normalize("NFKC", cell).split())
     return repr(_number(cell)) if re.fullmatch(r"[-+]?\d{1,9}(\.\d*)?", cell) else cell.casefold()
 
 
