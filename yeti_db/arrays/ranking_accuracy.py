@@ -56,10 +56,10 @@ def _unexplained(values: Array, covariates: Array) -> Array:
 
 
 def _baseline(labels: Labels, connectedness: Array) -> tuple[Array, Array]:
-    """Spread each fold of the labels by the columns of `connectedness` alone. Also returns the traits used."""
+    """Spread each fold of the labels by the columns of `connectedness` alone. Also returns them with their squares."""
     degrees = standardized(connectedness)
-    covariates, strength = np.hstack([degrees, standardized(degrees**2)]), 20 / len(degrees)
-    ranker = Ranker([Traits(covariates, strength, strength)], for_list=True)
+    covariates, strength = np.hstack([degrees, standardized(degrees**2)]), 5 / len(degrees)
+    ranker = Ranker([Traits(degrees, strength, strength)], for_list=True)
     return ranker.spread(labels.by_fold(len(degrees))), covariates.astype(float)
 
 

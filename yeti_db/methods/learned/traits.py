@@ -16,8 +16,8 @@ def network_traits(con: Connection, recipe: Recipe, keys: Array) -> NetworkTrait
     function = gene_rows(con, "SELECT gene_key, function_profile FROM gene_model", keys)
     membership = gene_rows(con, "SELECT gene_key, membership FROM gene_model", keys)
     blocks = [Traits(overall, 0.014, 0.005), Traits(function, 0.005, 0.0003)]
-    usual = [np.einsum("gc,c->g", values, values.mean(axis=0)) for values in (function, membership)]
-    found = NetworkTraits(blocks, np.column_stack([usual[0], np.log(usual[1] + 1e-9)]), membership=membership)
+    degree = np.log(np.einsum("gc,c->g", membership, membership.mean(axis=0)) + 1e-9)
+    found = NetworkTraits(blocks, degree[:, None], membership=membership)
     if recipe.network_id is None and not recipe.generic:
         found.relevance = standardized(np.log(membership[:, np.array(recipe.context_ids) - 1].sum(axis=1)))
     elif recipe.network_id is not None:
