@@ -6,6 +6,7 @@ Sets and traits are those of the reporting part: the strengths of the traits wer
 
 import gzip
 import hashlib
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,6 +42,11 @@ REPORTED_TRAITS = {
     "atrial_fibrillation_ukb2017": "heart muscle",
 }
 TUNING_TRAITS = ["alzheimer_jansen2019", "alzheimer_wightman2021", "coronary_artery_disease_nelson2017"]
+ORGAN_WORDS = {
+    "heart muscle": "heart|cardi[ao]m|cardiac",
+    "cerebral cortex": "brain|epilep|seizure|synap|autis",
+    "liver": "liver|hepat",
+}
 SETS, NULL_LISTS = 50, 100
 type Spread = Callable[[Array], Array]
 """From a genes x columns matrix of labels to one of scores."""
@@ -104,14 +110,18 @@ class Bench:
         """Mark the genes with no more papers than the median gene."""
         return np.asarray(self.papers <= np.median(self.papers))
 
-    def gene_sets(self, path: str) -> tuple[list[Array], Array]:
+    def gene_sets(self, path: str, words: str = "") -> tuple[list[Array], Array]:
         """Return a sample of a collection's reporting part, which a hash of the name decides, and all its genes."""
         with gzip.open(self.data / f"{path}.entrez.gmt.gz", "rt") as file:
             lines = [line.rstrip("\n").split("\t") for line in file]
-        hashed = [(hashlib.sha256(cells[0].lower().encode()).digest(), cells[2:]) for cells in lines]
+        hashed = [
+            (hashlib.sha256(cells[0].lower().encode()).digest(), cells[2:])
+            for cells in lines
+            if re.search(words, cells[0].lower())
+        ]
         sets = [(key, np.unique([self.number[g] for g in ids if g in self.number])) for key, ids in sorted(hashed)]
         chosen = [genes for key, genes in sets if key[0] % 2 and 20 <= len(genes) <= 300]
-        return chosen[:SETS], np.unique(np.concatenate([genes for _, genes in sets])).astype(int)
+        return chosen[:SETS], np.unique(np.concatenate([[], *(genes for _, genes in sets)])).astype(int)
 
     def gwas(self, trait: str) -> Labels:
         """Return a trait's Z scores as labels, with a fold for each chromosome."""
@@ -272,6 +282,22 @@ def tissues(bench: Bench, path: Path, plain: Genome) -> None:
         row(trait, tissue, shown(right[0]), shown((right - generic)[0]), *map(shown, right - wrong))
 
 
+def tissue_lists(bench: Bench, path: Path, plain: Genome) -> None:
+    """Print list recovery of the sets whose names speak of an organ, in its network and in another organ's."""
+    genomes = [load_genome(path, tissue) for tissue in ORGAN_WORDS]
+    everyone = np.arange(len(bench.papers))
+    pools = {"all genes": everyone, "less-studied half": everyone[bench.less_studied]}
+    header("Tissue", "sets", "among", "average precision", "times generic", "times the next tissue")
+    for at, (tissue, words) in enumerate(ORGAN_WORDS.items()):
+        sets = [genes for file in COLLECTIONS.values() for genes in bench.gene_sets(file, words)[0]]
+        right, generic, wrong = (
+            _recoveries(bench, ours(genome), sets, pools)
+            for genome in (genomes[at], plain, genomes[(at + 1) % len(genomes)])
+        )
+        for pool, found in right.items():
+            row(tissue, len(sets), pool, shown(found), shown(found / generic[pool], 2), shown(found / wrong[pool], 2))
+
+
 def times(bench: Bench, path: Path) -> None:
     """Print the time of whole commands."""
     ids = list(bench.number)
@@ -297,4 +323,5 @@ def run(work: Path, _: Scales, data: Path) -> None:
     scores(bench, plain)
     random_lists(bench, plain)
     tissues(bench, rich, plain)
+    tissue_lists(bench, rich, plain)
     times(bench, rich)

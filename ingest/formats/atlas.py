@@ -15,7 +15,8 @@ from yeti_db.ingest.text.numerals import is_text, label_number
 from yeti_db.ingest.text.table import Table
 
 _PLACES, _UNITS = ("tissue", "cellline", "celltype", "immunecell", "brainregion"), ("ntpm", "ncpm", "ptpm", "tpm")
-_ATLAS_NAME = re.compile(r"(?<![a-z])(tissues|cell.?(lines|types)|celline|atlas|gtex|hpa)(?![a-z])", re.IGNORECASE)
+_ATLAS_NAME = re.compile(r"(?<![a-z])(tissues|cell.?(lines|types)|celline|atlas)(?![a-z])", re.IGNORECASE)
+_ACCESSION = re.compile(r"GSM\d|[SED]R[RSX]\d|GTEX.\d|TCGA")
 _WELL_KNOWN = {
     *("liver", "lung", "kidney", "spleen", "testis", "pancreas", "heart", "colon", "stomach", "ovary", "prostate"),
     *("hela", "a549", "k562", "mcf7", "hepg2", "hek293", "thp1", "jurkat", "u2os"),
@@ -30,7 +31,8 @@ def tissue_key(name: str) -> str:
 
 def is_atlas(name: str, samples: Sequence[str]) -> bool:
     """Tell by its name, or by those of its samples, whether a dataset has one column for each tissue or cell line."""
-    return bool(_ATLAS_NAME.search(name)) or len(_WELL_KNOWN.intersection(map(tissue_key, samples))) >= 3
+    named = bool(_ATLAS_NAME.search(name)) and not any(map(_ACCESSION.match, samples))
+    return named or len(_WELL_KNOWN.intersection(map(tissue_key, samples))) >= 3
 
 
 def _columns(cells: list[str]) -> list[int] | None:

@@ -6,6 +6,7 @@ import pytest
 from support import cli, decisions, profiles, refused, write
 
 from yeti_db import Warehouse
+from yeti_db.ingest.formats.atlas import is_atlas
 
 GENES = "#tax_id\tGeneID\tSymbol\ttype_of_gene\n" + "".join(f"9606\t{i}\tG{i}\tprotein-coding\n" for i in range(1, 7))
 LINKS = """protein1 protein2 coexpression experiments experiments_transferred database textmining combined_score
@@ -82,3 +83,10 @@ def test_the_long_form_of_an_atlas_equals_the_wide_one(fresh):
     fresh.ingest("expression", wide.droplevel(0), name="wide", scale="linear")
     pd.testing.assert_frame_equal(profiles(fresh, "long"), profiles(fresh, "wide"))
     assert "2 rows for a" in refused(fresh, "expression", write("twice.tsv", long + "X0\tG1\ta\t3\n"))
+
+
+def test_many_samples_of_one_tissue_are_no_atlas():
+    assert is_atlas("rna_consensus", ["Liver", "lung", "testis", "skin"])
+    assert is_atlas("my_cell_lines", ["C1", "C2"])
+    assert not is_atlas("gtex_muscle", ["GTEX-1117F-0426", "GTEX-111CU-2026"])
+    assert not is_atlas("tumour_tissues", ["GSM1", "GSM2"])
