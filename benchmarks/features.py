@@ -40,10 +40,10 @@ def _steps(f: Path) -> list[Step]:
     judged = {"sets": f / "perturbations.gmt", "disease": "perturbation_1"}
     steps: list[Step] = [
         ("ingest", ["manifest", f / "manifest.toml"], lambda w: w.ingest("manifest", f / "manifest.toml")),
-        ("build", [], lambda w: w.build()),
+        ("build --method paper", [], lambda w: w.build("paper")),
         ("build --method plus", [], lambda w: w.build("plus")),
-        ("analyze", [mine, "--name", "mine"], lambda w: w.analyze(mine, "mine")),
-        ("analyze --method plus", [mine, "--name", "ours"], lambda w: w.analyze(mine, "ours", "plus")),
+        ("analyze --method paper", [mine, "--name", "theirs"], lambda w: w.analyze(mine, "theirs", "paper")),
+        ("analyze --method plus", [mine, "--name", "mine"], lambda w: w.analyze(mine, "mine", "plus")),
         ("sources", ["mine"], lambda w: w.sources("mine")),
         ("neighbors", ["mine", A], lambda w: w.neighbors("mine", A)),
         ("neighbors --plot", [f / "n.svg", "mine", A], lambda w: w.neighbors("mine", A, plot=f / "n.svg")),
@@ -83,7 +83,7 @@ def _steps(f: Path) -> list[Step]:
         ("graph path", ["mine", A, B], lambda w: w.graph.path("mine", A, B)),
         ("graph hubs", ["mine"], lambda w: w.graph.hubs("mine")),
         ("status", [], lambda w: w.status()),
-        ("remove", ["ours"], lambda w: w.remove("ours")),
+        ("remove", ["theirs"], lambda w: w.remove("theirs")),
     ]
     return steps
 

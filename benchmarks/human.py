@@ -45,7 +45,7 @@ def run(work: Path, _scales: Scales, data: Path) -> None:
     alone.write_bytes(db.read_bytes())
     step("build --method paper")
     step("build --method plus", path=alone)
-    step("analyze", flu, "--name", "flu")
+    step("analyze --method paper", flu, "--name", "flu")
     step("analyze --method plus", flu, path=alone)
     step("neighbors", "flu", *SHOWCASE, "--min-weight", 0.3)
     step("report", "flu", "--out", work / "flu.html")
@@ -59,9 +59,7 @@ def run(work: Path, _scales: Scales, data: Path) -> None:
         graph.push("flu", 0.3)
         seconds, edges = timed(lambda: graph.neighbors("flu", SHOWCASE, 0.3), 3)
         asked = {"network": "flu", "genes": SHOWCASE, "min_weight": 0.3, "top": 2**31, "among": False}
-        with connected(
-            find_login(),
-        ) as session:
+        with connected(find_login()) as session:
             alone_seconds = timed(lambda: named(session, "neighbors", **asked))[0]
     finally:
         graph.down()

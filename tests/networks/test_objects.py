@@ -106,3 +106,12 @@ def test_reading_stored_edges_does_not_load_numba(both):
     script = "import sys, yeti_db.cli.main; w = yeti_db.Warehouse(sys.argv[1]); w.status(); w.sources('ours'); "
     script += "w.neighbors('ours', 'SIM00001'); print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script, both.path], text=True).strip() == "False"
+
+
+def test_a_prior_keeps_its_generic_network_when_the_default_method_is_built(warehouse, simulated):
+    plates = simulated / "knockdowns"
+    warehouse.knockdown.prior(plates / "known.tsv", "learned", network="generic", rounds=0)
+    before = warehouse.knockdown.infer(plates / "plates.tsv", plates / "wells.tsv", "kd", prior="learned")
+    warehouse.build(generic=False)
+    assert warehouse.network("generic").method == "plus"
+    assert warehouse.knockdown.infer(plates / "plates.tsv", plates / "wells.tsv", "kd", prior="learned").equals(before)

@@ -80,10 +80,13 @@ def process_terms(membership: Array, weights: Array) -> Array:
 
 
 def reliability(data: Measured, a: Array, b: Array, related: Array) -> float:
-    """Say from 0 to 1 by how much the study's positive correlations favour the `related` ones of some pairs."""
+    """Say from 0 to 1 by how much the study's correlations favour the `related` ones of some pairs.
+
+    Negative correlations count too. Samples of unequal depth spread correlations both ways, which is no evidence.
+    """
     i, j = data.rows(a), data.rows(b)
     covered = (i >= 0) & (j >= 0)
-    r, related = dot_products(data.profiles, i[covered], j[covered]).clip(0), related[covered]
+    r, related = dot_products(data.profiles, i[covered], j[covered]), related[covered]
     if min(related.sum(), (~related).sum()) < 2 or not r.std():
         return 0.0
     noise = np.sqrt(1 / related.sum() + 1 / (~related).sum())

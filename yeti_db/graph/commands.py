@@ -84,9 +84,9 @@ class Graph:
         from yeti_db.naming import suggestion
 
         known = {node["name"]: dict(node) for node in session.run("MATCH (n:YetiNetwork) RETURN n").value()}
-        if network not in known:
+        if network not in known or network.startswith(("generic", "source:")):  # these mean the default method's
             with suppress(YetiError), self._session.network(network) as found:
-                network = found.name
+                network = found.name if found.name in known else network
         if network not in known:
             hint = suggestion(network, list(known)) or " Run `yeti-db graph push`."
             raise InputError(f"Neo4j has no network called {network!r}.{hint}")

@@ -15,9 +15,16 @@ from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, column, matrix, scalar
 
 
-def network_version(con: Connection, name: str) -> Any:
+def _trained_method(con: Connection, input_id: int) -> str | None:
+    """Return the method of the network that a stored prior learned from, which `generic` alone does not fix."""
+    query = "SELECT method FROM build, input WHERE input_id = ? AND build_key = (decisions ->> '$.network_version[0]')"
+    method: str | None = scalar(con, query, input_id)
+    return method
+
+
+def network_version(con: Connection, name: str, method: str | None = None) -> Any:
     """Return a value that changes whenever the weights of a functional network do."""
-    network = find_functional(con, name)
+    network = find_functional(con, name, method)
     network.require_fresh()
     dataset = scalar(con, "SELECT fingerprint FROM input WHERE input_id = ?", network.network_id)
     return [scalar(con, "SELECT build_key FROM build WHERE method = ?", network.method_name), dataset]
@@ -27,7 +34,8 @@ def _feature(con: Connection, input_id: int, name: str, kind: str, a: Array, b: 
     from scipy import sparse
 
     if kind == "network":
-        weights = find_functional(con, name.removeprefix("network ")).weights(a, b).clip(1e-9, 1 - 1e-9)
+        network = find_functional(con, name.removeprefix("network "), _trained_method(con, input_id))
+        weights = network.weights(a, b).clip(1e-9, 1 - 1e-9)
         return np.asarray(np.log(weights / (1 - weights)))
     genes = scalar(con, "SELECT count(*) FROM gene")
     (rows, i), (columns, j) = np.unique(a, return_inverse=True), np.unique(b, return_inverse=True)
@@ -80,7 +88,8 @@ def find_prior(con: Connection, name: str) -> Prior:
     rows = con.execute("SELECT input_id, fingerprint, decisions FROM input WHERE kind = 'prior' AND name = ?", [name])
     for input_id, fingerprint, text in rows.fetchall():
         fit = json.loads(text)
-        if fit["network"] and network_version(con, fit["network"]) != fit["network_version"]:
+        method = _trained_method(con, input_id)
+        if fit["network"] and network_version(con, fit["network"], method) != fit["network_version"]:
             raise StaleError(f"The prior {name} is stale: the network {fit['network']} has changed. Train it again.")
         return Prior(con, input_id, name, fingerprint, fit["intercept"], fit["offset"])
     hint = suggestion(name, column(con, "SELECT name FROM input WHERE kind = 'prior'"))
