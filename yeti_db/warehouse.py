@@ -28,10 +28,16 @@ if TYPE_CHECKING:
 
 
 class Warehouse(Exploring, Prioritizing):
-    """A warehouse file: `path`, else `$YETI_DB`, else `yeti.duckdb`. It is open only while a method runs.
+    """A warehouse file, with one method for each command.
 
-    `threads` and `memory`, such as `"8GB"`, bound DuckDB, BLAS and the kernels together. `scheduler` is the
-    address of a Dask scheduler. Notes go to the logger `yeti_db`. Expected failures raise `YetiError`.
+    The file is open only while a method runs, and threads may share one `Warehouse`. Notes go to the logger
+    `yeti_db`, and expected failures raise `YetiError`.
+
+    Args:
+        path: The file; else `$YETI_DB`, else `yeti.duckdb`.
+        threads: The threads that DuckDB, BLAS and the kernels may use together; else one for each core.
+        memory: The memory to stay within, such as `"8GB"`.
+        scheduler: The address of a Dask scheduler, for long steps.
     """
 
     def __init__(
@@ -57,12 +63,14 @@ class Warehouse(Exploring, Prioritizing):
         """There is nothing to close."""
 
     def ingest(self, kind: str, *sources: Source, replace: bool = False, **options: Any) -> pd.DataFrame:
-        """Load files, URLs, accessions or frames, and return what became of their rows.
+        """Load files, URLs, accessions or data frames, and return what became of their rows.
 
-        `kind` is `manifest`, `genes`, `ontology`, `expression`, `interactions`, `gene_sets`, `motifs`,
-        `standard`, `orthologs` or `mesh`; `options` are the keys of that kind's manifest entry.
-
-        >>> Warehouse().ingest("expression", "counts.tsv.gz", scale="counts")  # doctest: +SKIP
+        Args:
+            kind: `manifest`, `genes`, `orthologs`, `ontology`, `expression`, `interactions`, `gene_sets`, `motifs`,
+                `standard` or `mesh`.
+            *sources: What to load.
+            replace: Take the place of a load of the same name that came from another file.
+            **options: The keys of that kind's manifest entry, such as `scale="counts"`.
         """
         from yeti_db.ingest.loading.load import load
         from yeti_db.ingest.loading.manifest import entries_for, read_manifest
@@ -79,7 +87,13 @@ class Warehouse(Exploring, Prioritizing):
             return load(db, entries, problems, replace=replace)
 
     def fetch(self, *sources: str, refresh: bool = False, to: str | Path | None = None) -> pd.DataFrame:
-        """Download URLs, accessions or all that a manifest names into the cache, and copy them `to` a folder."""
+        """Download public data into the cache, and list the files.
+
+        Args:
+            *sources: URLs, accessions, public names such as `gene_info`, or manifests.
+            refresh: Download again what is in the cache already.
+            to: A folder into which to copy the files too.
+        """
         from yeti_db.ingest.loading.fetch import fetch
 
         return fetch([str(source) for source in sources], refresh=refresh, folder=Path(to) if to else None)
@@ -117,7 +131,13 @@ class Warehouse(Exploring, Prioritizing):
         return status
 
     def materialize(self, genes: Genes | None = None, *, dry_run: bool = False, clear: bool = False) -> pd.DataFrame:
-        """Put every pair of `genes` in the `evidence` and `source_edge` views. `clear` drops earlier lists."""
+        """Put every pair of a gene list in the views `evidence` and `source_edge`, and return the size.
+
+        Args:
+            genes: The genes, or a file that lists them.
+            dry_run: Only state the disk space that this needs.
+            clear: Drop the lists that were materialized before.
+        """
         import pandas as pd
 
         from yeti_db.genes.index import GeneIndex
@@ -224,7 +244,15 @@ class Warehouse(Exploring, Prioritizing):
         per_gene: int = 25,
         max_edges: int = 2_000_000,
     ) -> pd.DataFrame:
-        """Score all pairs of a network and keep its strong edges, for the `edge` view and quick queries."""
+        """Score all pairs of a network and keep its strong edges, for the `edge` view and quick queries.
+
+        Args:
+            network: An analysis, `generic` or `source:CONTEXT`.
+            method: For the last two, the method whose build to use; else the default.
+            min_weight: Keep every edge from this weight up.
+            per_gene: Also keep this many best edges of each gene.
+            max_edges: Raise `min_weight` as far as needed to keep no more than this.
+        """
         from yeti_db.networks.stored import store
         from yeti_db.networks.sweeping import EdgeLimits
 
@@ -276,32 +304,61 @@ class Warehouse(Exploring, Prioritizing):
     def score(
         self, network: str, pairs: Source | Sequence[Sequence[str]], method: str | None = None, *, lenient: bool = False
     ) -> pd.DataFrame:
-        """The exact weight of each pair of a two-column file, frame or list, in order."""
+        """Return the exact weight of each pair of genes, in the order given.
+
+        Args:
+            network: The name of a network.
+            pairs: A list of pairs, or a file or data frame with two columns of genes.
+            method: For a generic or source network, the method whose build to use; else the default.
+            lenient: Leave the weight empty where a gene is unknown, instead of failing.
+        """
         return self.network(network, method).weights(pairs, lenient=lenient)
 
     def explain(self, network: str, gene_a: str, gene_b: str, method: str | None = None) -> pd.DataFrame:
         """Return the shares of an edge's log-odds, with the reasons in words as `attrs["summary"]`.
 
         The last row's `weight` is the edge's.
+
+        Args:
+            network: The name of a network.
+            gene_a: One gene; in a knockdown network, the regulator.
+            gene_b: The other gene.
+            method: For a generic or source network, the method whose build to use; else the default.
         """
         return self.network(network, method).explain(gene_a, gene_b)
 
     def sql(self, query: str, parameters: Any = None, *, write: bool = False) -> pd.DataFrame:
-        """Run SQL, read-only unless `write`. `parameters` are bound to `?` or `$name`."""
+        """Run SQL on the warehouse, and return the rows of its last statement.
+
+        Args:
+            query: DuckDB SQL.
+            parameters: A list of values for `?`, or a dictionary of values for `$name`.
+            write: Allow statements that change the warehouse or write files.
+        """
         from yeti_db.upkeep import sql
 
         with self._session.writing() if write else self._session.reading() as con:
             return sql.query(con, query, parameters, write=write)
 
     def status(self, name: str | None = None) -> pd.DataFrame:
-        """Every load, build and network; or all that is recorded about the one called `name`."""
+        """List every load, build and network, and whether it is fresh.
+
+        Args:
+            name: Show instead all that is recorded about this one load or network.
+        """
         from yeti_db.upkeep.status import details, overview
 
         with self._session.reading() as con:
             return overview(con) if name is None else details(con, name)
 
     def remove(self, name: str, kind: str | None = None, *, rewrite: bool = True) -> pd.DataFrame:
-        """Remove a network or a load. Without `rewrite` its rows go, but their bytes stay in the file."""
+        """Remove a network or a load, with all rows that belong to it.
+
+        Args:
+            name: What to remove.
+            kind: `network`, `expression` and so on, where two things share the name.
+            rewrite: Write the file anew, so that no byte of the data stays. Otherwise `purge` does that later.
+        """
         import pandas as pd
 
         from yeti_db.upkeep.remove import remove
@@ -317,7 +374,12 @@ class Warehouse(Exploring, Prioritizing):
             purge(db)
 
     def demo(self, folder: str | Path = "yeti-demo", seed: int = 1) -> pd.DataFrame:
-        """Simulate inputs in `folder`, then load, build and analyze them. Returns planted beside recovered."""
+        """Simulate inputs, then load, build and analyze them. Return the planted processes beside those found.
+
+        Args:
+            folder: Where to write the simulated files.
+            seed: The seed of the simulation.
+        """
         from yeti_db.demo import demo
 
         return demo(Path(folder), self, seed)
