@@ -128,14 +128,14 @@ def of_z_scores(values: Array, groups: Array) -> Array:
 def of_log_ratios(values: Array, groups: Array) -> Array:
     """Scale ready-made log ratios by their spread over the genes, and allow for heavy tails.
 
-    Among many knockdowns, the quarter of genes that vary most are scaled down first. A knockdown's own
+    Among many knockdowns, a gene that varies more than the typical one is scaled down first. A knockdown's own
     spread is partly response, so it is then averaged with that of the typical knockdown.
     """
     ratios = _contrast_means(values, groups)
     changed = np.where(ratios == 0, np.nan, ratios)  # some tables write 0 for whatever was not significant
     if many := len(ratios) >= MANY_KNOCKDOWNS:
         of_genes = robust_sd(changed, axis=0)
-        of_genes = np.maximum(of_genes, np.quantile(of_genes[of_genes > 0], 0.75))
+        of_genes = np.maximum(of_genes, median(of_genes[of_genes > 0]))
         ratios, changed = ratios / of_genes, changed / of_genes
     spread = robust_sd(changed, axis=1)
     if many:

@@ -11,7 +11,7 @@ from yeti_db.ingest.report import listing
 from yeti_db.knockdown.evidence import Evidence
 from yeti_db.progress import log
 
-_LOWERED = -2
+_LOWERED, _HIGH_ERROR_RATE = -2, 0.3
 _COMPARED_GENES, _AGREEING, _TARGETS_TO_AGREE_ON = 50, 0.3, 5
 
 
@@ -109,6 +109,8 @@ def tell_checks(checks: pd.DataFrame, names: Array, shams: dict[str, Any]) -> No
         log.info(
             "Shams: %d sham knockdowns made of controls get %d edges.%s", shams["shams"], shams["sham_edges"], rate
         )
+    if (shams.get("error_rate") or 0) > _HIGH_ERROR_RATE:
+        log.warning("The controls differ among themselves, so trust only the strongest edges. Is a batch unnamed?")
     if checks.global_effect.any():
         log.warning(
             "A global effect, with over half of all genes as targets, is no specific regulation: %s.",

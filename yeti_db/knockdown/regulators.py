@@ -32,7 +32,7 @@ def signed_tests(genes: GeneTests, tested: Array, signs: sparse.csr_array) -> tu
     z = genes.z[tested] - genes.z[tested].mean()
     both, residuals = np.append(z, -z), genes.residuals[tested]
     twins = replace(genes, t=both, pvalue=2 * special.ndtr(-abs(both)), residuals=np.vstack([residuals, -residuals]))
-    shift = competitive_tests(twins, sparse.csr_array(sparse.hstack([signs > 0, signs < 0]), dtype=float)).shift
+    shift = competitive_tests(twins, sparse.hstack([signs > 0, signs < 0], format="csr").astype(np.float64)).shift
     return shift, 2 * special.stdtr(min(genes.df, 2 * genes.residual_df), -abs(shift))
 
 
