@@ -41,7 +41,7 @@ def damped(matrix: sparse.csr_array, power: float) -> sparse.csr_array:
 
     Rows that are not empty get a mean squared length of 1.
     """
-    found = matrix.astype(np.float32)
+    found: sparse.csr_array = matrix.astype(np.float32)
     found.data *= found.sum(axis=0).clip(1)[found.indices] ** -np.float32(power)
     counts = np.diff(found.indptr)
     squares = np.bincount(np.repeat(np.arange(len(counts)), counts), found.data**2, len(counts))

@@ -53,7 +53,8 @@ def _processes(con: Connection, genome: Genome, given: Given, shown: Array) -> l
     )
     cells = np.ones(len(members), np.float32), (np.searchsorted(genome.keys, members), contexts)
     annotated = sparse.csr_array(cells, shape=(len(genome.keys), len(names)))
-    observed, sizes = np.asarray(annotated[given.hits].sum(axis=0)), np.asarray(annotated.sum(axis=0))
+    observed: Array = annotated[given.hits].sum(axis=0)
+    sizes: Array = annotated.sum(axis=0)
     expected = sizes * observed.sum() / sizes.sum()
     surprise = -np.log(gammainc(observed.clip(1), expected.astype(float)).clip(1e-300))  # Poisson's upper tail
     rich = np.flatnonzero((observed > 1) & (surprise > np.log(len(names))))
