@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 import requests
 
 from benchmarks.human import SHOWCASE, human_warehouse
@@ -26,17 +27,18 @@ _FRAME_TIMES = """async () => {
 }"""
 
 
-def _times(title: str, milliseconds: list[float]) -> None:
-    row(title, *map(float, np.percentile(milliseconds, [50, 95])))
+def _times(title: str, milliseconds: list[float], cpu: float | str = "") -> None:
+    row(title, *map(float, np.percentile(milliseconds, [50, 95])), cpu)
 
 
-def _answers(address: str, title: str, question: str, cases: Iterable[dict[str, Any]]) -> None:
-    times = []
+def _answers(server: psutil.Process, address: str, title: str, question: str, cases: Iterable[dict[str, Any]]) -> None:
+    times, used = [], []
     for given in cases:
         start = time.perf_counter()
         requests.post(address.replace("/?", f"/ask/{question}?"), json=given, timeout=120).raise_for_status()
         times.append(1000 * (time.perf_counter() - start))
-    _times(title, times[1:])  # the first loads the libraries
+        used.append(1000 * sum(server.cpu_times()[:2]))
+    _times(title, times[1:], float(np.median(np.diff(used))))  # the first answer loads the libraries
 
 
 def _frames(address: str) -> None:
@@ -56,18 +58,18 @@ def measure(warehouse: Warehouse) -> None:
     """Time a server on a warehouse that has the analysis `flu`. Each question is about other genes."""
     genes = np.random.default_rng(1).choice(warehouse.network("flu").genes, (2, REPEATS + 1), replace=False).tolist()
     line = [Path(sys.executable).with_name("yeti-db"), "serve", "-q", "--no-browser", "--port", "0"]
-    with subprocess.Popen([*line, "--db", warehouse.path], stdout=subprocess.PIPE, text=True) as server:
+    with psutil.Popen([*line, "--db", warehouse.path], stdout=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().strip() if server.stdout else ""
-            header("Answer", "Median ms", "95th percentile")
+            header("Answer", "Median ms", "95th percentile", "Server's CPU ms")
             for network in ("flu", "generic"):
                 views = ({"choice": {"network": network, "genes": [gene]}} for gene in genes[0])
-                _answers(address, f"A gene's neighborhood in {network}, laid out", "view", views)
+                _answers(server, address, f"A gene's neighborhood in {network}, laid out", "view", views)
             pairs = ({"network": "flu", "gene_a": a, "gene_b": b} for a, b in zip(*genes, strict=True))
-            _answers(address, "An explanation", "explain", pairs)
-            _answers(address, "Suggested names", "suggest", ({"text": gene[:3]} for gene in genes[0]))
+            _answers(server, address, "An explanation", "explain", pairs)
+            _answers(server, address, "Suggested names", "suggest", ({"text": gene[:3]} for gene in genes[0]))
             large = {"choice": {"network": "flu", "genes": SHOWCASE, "top": 50}}
-            _answers(address, "Five genes with 50 partners each", "view", [large] * 4)
+            _answers(server, address, "Five genes with 50 partners each", "view", [large] * 4)
             _frames(address)
         finally:
             server.terminate()

@@ -37,14 +37,14 @@ export class Canvas {
   /** @param {(names: string[]) => void} pick Called with one gene, the two genes of an edge, or nothing. */
   constructor(pick) {
     this.pick = pick;
-    const zoom = h(
+    this.buttons = h(
       "div",
       { class: "zoom" },
       button("+", () => this.#zoom(1.4), { "aria-label": "Zoom in" }),
       button("−", () => this.#zoom(1 / 1.4), { "aria-label": "Zoom out" }),
       button("Fit", () => this.fit()),
     );
-    this.element = h("div", { class: "canvas" }, this.#svg, zoom);
+    this.element = h("div", { class: "canvas" }, this.#svg);
     this.#svg.addEventListener("pointerdown", (event) => this.#press(event));
     this.#svg.addEventListener("pointermove", (event) => this.#move(event));
     this.#svg.addEventListener("pointerup", (event) => this.#release(event));

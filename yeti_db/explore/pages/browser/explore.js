@@ -167,7 +167,7 @@ function picturePanel(choice, query, view, statistics) {
   const left = h(
     "div",
     { class: "picture" },
-    row(h("label", { class: "slider" }, "Hide weaker edges", slider), count),
+    row(h("label", { class: "slider" }, "Hide weaker edges", slider), count, canvas.buttons),
     canvas.element,
     legend,
   );

@@ -15,10 +15,11 @@ export function comparePage(first, query, networks) {
   const others = networks.filter((name) => name !== first);
   if (!others.length) return hint("There is no other network of this kind to compare with.");
   const choice = select(others, second);
-  const name = (/** @type {string} */ gene, /** @type {Row} */ { kind, partner, change }) => {
+  const name = (/** @type {string} */ gene, /** @type {Row} */ { kind, partner, change, ...weights }) => {
     const network = change > 0 ? second : first;
     const genes = partner ? [gene, partner] : [gene];
-    return ["edge", "gene"].includes(kind) ? link(gene, "explore", { network, genes, select: genes }) : gene;
+    const reach = partner && { top: 5, min_weight: Math.floor(100 * Math.max(weights.first, weights.second)) / 100 };
+    return ["edge", "gene"].includes(kind) ? link(gene, "explore", { network, genes, select: genes, ...reach }) : gene;
   };
   const result = async () => {
     const { answer, notes } = await ask("compare", { first, second });
