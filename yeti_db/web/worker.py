@@ -40,6 +40,7 @@ def preview(warehouse: Warehouse, data: str, samples: str | None = None, **optio
     """Read a study as `analyze` would, and return its size, its samples' labels and a corner of its values."""
     import pandas as pd
 
+    from yeti_db.explore.pages.study import with_names
     from yeti_db.genes.index import GeneIndex, symbols
     from yeti_db.ingest.loading.load import expression_entries
     from yeti_db.studies.asking import ask
@@ -54,7 +55,7 @@ def preview(warehouse: Warehouse, data: str, samples: str | None = None, **optio
         "name": entry.name,
         "genes": len(study.keys),
         "scale": study.scale,
-        "samples": study.samples.reset_index(names="sample", allow_duplicates=True),
+        "samples": with_names(study.samples),
         "corner": corner.iloc[:_PREVIEW_GENES, :_PREVIEW_SAMPLES].reset_index(names="gene", allow_duplicates=True),
     }
 

@@ -56,6 +56,11 @@ def _loads(network: OpenNetwork) -> pd.DataFrame:
     return loads.rename(columns={"n_read": "read"}).drop(columns="own")
 
 
+def with_names(samples: pd.DataFrame) -> pd.DataFrame:
+    """Put the samples' names in a first column, under a title that none of their labels has."""
+    return samples.reset_index(names="(sample)" if "sample" in samples else "sample", allow_duplicates=True)
+
+
 def genes(network: OpenNetwork) -> pd.DataFrame | None:
     """Return the statistics of all genes of an analysis, in the columns that hold any."""
     with quietly():
@@ -88,7 +93,7 @@ def study(network: OpenNetwork) -> dict[str, Any]:
             "fdr": FDR,
             "processes": processes,
             "members": _members(network),
-            "samples": sample_table(network.con, network.study_id()).reset_index(names="sample", allow_duplicates=True),
+            "samples": with_names(sample_table(network.con, network.study_id())),
             "lasso": _lasso_figure(network, processes),
         }
     return found
