@@ -94,6 +94,18 @@ def test_a_view_grows_shrinks_explains_and_reopens(page, site, command, given):
     assert partner in downloaded(page, "Offline report").read_text()
 
 
+def test_genes_can_be_dragged_and_the_picture_zoomed(page, site, given):
+    gene = visit(page, site.at("explore", network="ours", genes=given[0], top=5)).get_by_role("button", name=given[0])
+    gene.hover()
+    before = gene.bounding_box()
+    page.mouse.down()
+    page.mouse.move(before["x"] + before["width"] / 2 + 60, before["y"] + before["height"] / 2, steps=3)
+    page.mouse.up()
+    assert gene.bounding_box()["x"] == pytest.approx(before["x"] + 60, abs=2)
+    press(page, "Zoom in").wait_for_selector(".canvas > svg:not([style*=matrix])")
+    assert gene.bounding_box()["width"] == pytest.approx(1.4 * before["width"], rel=0.02)
+
+
 def test_a_knockdown_network_has_directions(page, site, command):
     visit(page, site.at("explore", network="kd", genes="SIM00001", top=4))
     regulator, verb, target = click_edge(page)

@@ -5,6 +5,7 @@ import { bounds, drawEdge, drawGene, endsOf, FONT, pathOf } from "figure.js";
 /** @import {Edge, Gene, Picture} from "figure.js" */
 
 const PICK_PIXELS = 7;
+const MILLISECONDS_OF_REST = 250;
 const LARGEST_FIT = 1.5;
 /** @type {Record<string, number[]>} */
 const ARROWS = { ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40] };
@@ -28,6 +29,8 @@ export class Canvas {
   /** @type {{gene?: Gene, travel: number}} */
   #gesture = { travel: 0 };
   #camera = new DOMMatrix();
+  #painted = new DOMMatrix();
+  #repainting = 0;
   #edges = svg("g", { class: "edges" });
   #marked = svg("g", { class: "marked" });
   #genes = svg("g");
@@ -85,17 +88,27 @@ export class Canvas {
 
   fit() {
     const [left, top, width, height] = bounds(this.#picture);
-    const room = this.#svg.getBoundingClientRect();
+    const room = this.element.getBoundingClientRect();
     if (!room.width || !this.#picture.genes.size) return;
     const scale = Math.min(room.width / width, room.height / height, LARGEST_FIT);
     const centred = new DOMMatrix().translate(room.width / 2, room.height / 2).scale(scale);
     this.#look(centred.translate(-left - width / 2, -top - height / 2));
+    this.#paint();
   }
 
-  /** @param {DOMMatrix} camera */
+  /** Move the camera. Until it rests, the browser only shifts what it has painted, however many edges that holds.
+   * @param {DOMMatrix} camera */
   #look(camera) {
     this.#camera = camera;
-    set(this.#scene, { transform: String(camera) });
+    this.#svg.style.transform = String(camera.multiply(this.#painted.inverse()));
+    clearTimeout(this.#repainting);
+    this.#repainting = setTimeout(() => this.#paint(), MILLISECONDS_OF_REST);
+  }
+
+  #paint() {
+    this.#painted = this.#camera;
+    this.#svg.style.transform = "";
+    set(this.#scene, { transform: String(this.#camera) });
   }
 
   /** @param {number} x @param {number} y */
@@ -105,7 +118,7 @@ export class Canvas {
 
   /** @param {number} factor @param {MouseEvent} [at] */
   #zoom(factor, at) {
-    const { left, top, width, height } = this.#svg.getBoundingClientRect();
+    const { left, top, width, height } = this.element.getBoundingClientRect();
     const [x, y] = at ? [at.clientX - left, at.clientY - top] : [width / 2, height / 2];
     const scale = Math.min(Math.max(this.#camera.a * factor, 0.05), 8) / this.#camera.a;
     this.#look(new DOMMatrix().scale(scale, scale, 1, x, y).multiply(this.#camera));
@@ -122,6 +135,7 @@ export class Canvas {
     if (event.button) return;
     this.#pointers.set(event.pointerId, event);
     this.#gesture = { gene: this.#geneAt(event), travel: this.#pointers.size > 1 ? Infinity : 0 };
+    this.#paint();
     this.#svg.setPointerCapture(event.pointerId);
   }
 
