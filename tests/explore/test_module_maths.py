@@ -24,9 +24,10 @@ def test_an_eigengene_is_the_first_component_and_rises_with_its_genes(seed):
 
 
 @pytest.mark.parametrize("samples", [4, 8, 40])
-@pytest.mark.parametrize("tails", [2, 100])
-def test_clusters_of_noise_are_no_modules_even_if_they_look_tight(samples, tails):
-    profiles = unit_profiles(np.random.default_rng(samples).standard_t(tails, (2000, samples)))
+@pytest.mark.parametrize(("tails", "unevenness"), [(2, 0), (100, 0), (100, 0.5)])
+def test_clusters_of_noise_are_no_modules_even_if_they_look_tight(samples, tails, unevenness):
+    random = np.random.default_rng(samples)
+    profiles = unit_profiles(random.standard_t(tails, (2000, samples)) * random.lognormal(0, unevenness, samples))
     assert (beyond_chance(profiles, KMeans(25, n_init=1, random_state=0).fit_predict(profiles)) == -1).all()
 
 

@@ -4,6 +4,7 @@
 """
 
 import numpy as np
+from scipy import stats
 from scipy.cluster import hierarchy
 
 from yeti_db.arrays import Array
@@ -33,6 +34,14 @@ def _count_from(values: Array, bars: Array) -> Array:
     return np.asarray(len(values) - np.searchsorted(np.sort(values), bars))
 
 
+def _shuffled(profiles: Array, repeats: int) -> Array:
+    """Shuffle each gene's samples, several times. A noisy sample, such as a shallow one, stays as noisy as it was."""
+    noise = stats.median_abs_deviation(profiles, axis=0)
+    noise = noise.clip(max(np.median(noise) / 10, 1e-9))
+    shuffled = np.random.default_rng(0).permuted(np.tile(profiles / noise, (repeats, 1)), axis=1) * noise
+    return _unit(shuffled - shuffled.mean(axis=1, keepdims=True))
+
+
 def beyond_chance(profiles: Array, module: Array) -> Array:
     """Keep in each module the genes that follow its other genes better than chance allows. The rest get module -1.
 
@@ -40,9 +49,9 @@ def beyond_chance(profiles: Array, module: Array) -> Array:
     The bar for a module is the lowest correlation at which such genes are `MEMBER_FDR` of all that reach it.
     A module that is left with under `FEWEST_MEMBERS` goes altogether.
     """
-    random, profiles, kept = np.random.default_rng(0), profiles.astype(float), np.full(len(module), -1)
+    profiles, kept = profiles.astype(float), np.full(len(module), -1)
     repeats = min(20, max(1, _SHUFFLED_GENES // len(profiles)))
-    shuffled = random.permuted(np.tile(profiles, (repeats, 1)), axis=1)
+    shuffled = _shuffled(profiles, repeats)
     with serial_blas():
         for number in np.flatnonzero(np.bincount(module[module >= 0]) >= FEWEST_MEMBERS):
             (rows,) = np.nonzero(module == number)
