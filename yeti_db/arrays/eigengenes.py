@@ -36,7 +36,7 @@ def _count_from(values: Array, bars: Array) -> Array:
 
 def _shuffled(profiles: Array, repeats: int) -> Array:
     """Shuffle each gene's samples, several times. A noisy sample, such as a shallow one, stays as noisy as it was."""
-    noise = stats.median_abs_deviation(profiles, axis=0)
+    noise = np.asarray(stats.median_abs_deviation(profiles, axis=0))
     noise = noise.clip(max(np.median(noise) / 10, 1e-9))
     shuffled = np.random.default_rng(0).permuted(np.tile(profiles / noise, (repeats, 1)), axis=1) * noise
     return _unit(shuffled - shuffled.mean(axis=1, keepdims=True))
