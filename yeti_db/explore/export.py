@@ -177,7 +177,7 @@ def _whole_dab(network: OpenNetwork, path: Path, *, ids: bool) -> dict[str, int]
     return {"genes": count, "edges": count * (count - 1) // 2}
 
 
-_WRITERS: dict[str, Callable[[Export, Path], None]] = {
+WRITERS: dict[str, Callable[[Export, Path], None]] = {
     ".tsv": lambda export, path: _table(export, path, "\t"),
     ".csv": lambda export, path: _table(export, path, ","),
     ".parquet": lambda export, path: export.frame().to_parquet(path, index=False),
@@ -186,7 +186,7 @@ _WRITERS: dict[str, Callable[[Export, Path], None]] = {
     ".dat": _dat,
     ".dab": _dab,
 }
-_SUFFIXES = (".xlsx", *_WRITERS, *(f"{suffix}.gz" for suffix in _WRITERS if suffix not in (".parquet", ".dab")))
+_SUFFIXES = (".xlsx", *WRITERS, *(f"{suffix}.gz" for suffix in WRITERS if suffix not in (".parquet", ".dab")))
 
 
 def export(network: OpenNetwork, path: Path, query: EdgeQuery, *, ids: bool) -> dict[str, int]:
@@ -205,5 +205,5 @@ def export(network: OpenNetwork, path: Path, query: EdgeQuery, *, ids: bool) -> 
             return write_workbook(network, found.frame(), query, target)
         if suffix in (".graphml", ".cx2") and len(found.edges) > _FOR_CYTOSCAPE:
             log.info("Cytoscape is slow with so many edges. Give genes, or --top 5.")
-        _WRITERS[suffix](found, target)
+        WRITERS[suffix](found, target)
     return {"genes": len(found.genes), "edges": len(found.edges)}

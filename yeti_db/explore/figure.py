@@ -55,6 +55,6 @@ def draw_neighborhood(path: Path, title: str, edges: pd.DataFrame, asked: Array,
             axes.add_collection(LineCollection(list(places[ends]), colors=colours, linewidths=widths, alpha=0.8))
         shown = sorted({round(edges.weight.min(), 2), round(edges.weight.max(), 2)})
         keys = [Line2D([], [], color=GREY, lw=_width(w), label=f"weight {w:g}") for w in shown]
-        keys += [Line2D([], [], color=GOLD, lw=1.5, label="known interaction")] * bool(edges.known.any())
+        keys += [Line2D([], [], color=GOLD, lw=1.5, label="already known")] * bool(edges.known.any())
         axes.legend(handles=keys, loc="lower center", ncols=3, fontsize=_FONT * 1.2)
         axes.text(low[0] + 1, high[1] - 1, title, size=_FONT * 1.4, weight="bold", va="top")

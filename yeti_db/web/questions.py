@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, validate_call
 
-from yeti_db.explore.export import _WRITERS
+from yeti_db.explore.export import WRITERS
 from yeti_db.explore.pages import study as study_page
 from yeti_db.explore.pages.view import Choice, choose, drawing, exported, gene_names
 from yeti_db.explore.report import write_report
@@ -156,7 +156,7 @@ def view_file(site: Site, choice: Choice, cut: float, suffix: Literal["cx2", "gr
     with site.warehouse._session.network(choice.network) as found:
         chosen = choose(found, choice)
         chosen.edges = chosen.edges[chosen.edges.weight >= cut]
-        return _written(site, suffix, lambda path: _WRITERS[path.suffix](exported(found, chosen), path))
+        return _written(site, suffix, lambda path: WRITERS[path.suffix](exported(found, chosen), path))
 
 
 @question
