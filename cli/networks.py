@@ -27,7 +27,7 @@ StoredWeight = Annotated[float, Option(help="Store edges from this weight up. We
 
 
 def chosen_genes(names: list[str] | None, file: Path | None) -> list[str]:
-    """Those typed, with or without commas, and those of the file."""
+    """Return the genes that were typed, with or without commas, and those of the file."""
     if file and not os.path.lexists(file) and re.fullmatch(r"[\w-]+|[^/\\]*,[^/\\]*", str(file)):
         names, file = [*(names or []), str(file)], None
     typed = [gene.strip() for name in names or [] for gene in name.split(",") if gene.strip()]

@@ -47,7 +47,7 @@ class _Bars:
 
 
 def _lines(items: Iterable[Any], description: str, total: int) -> Iterator[Any]:
-    """For a log file: a line now and then."""
+    """Report progress with a line now and then, as suits a log file."""
     start = shown = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item

@@ -19,12 +19,12 @@ class Format(StrEnum):
 
 
 def printable(text: str) -> str:
-    """Without the control characters that would let a file's text steer a terminal."""
+    """Replace the control characters that would let a file's text steer a terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
 def _plain(value: Any) -> Any:
-    """`value` in the types that JSON has, with None for anything missing."""
+    """Convert `value` to the types that JSON has, with None for anything missing."""
     if isinstance(value, str | int | None):
         return value
     if isinstance(value, float):

@@ -32,7 +32,7 @@ def _lower(value: Any) -> Any:
 
 
 def is_anndata(source: object) -> bool:
-    """Whether `source` is an AnnData object. None can exist unless anndata, which is slow to load, is loaded."""
+    """Tell whether `source` is an AnnData object. None can exist unless anndata, which is slow to load, is loaded."""
     return "anndata" in sys.modules and isinstance(source, sys.modules["anndata"].AnnData)
 
 

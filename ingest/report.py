@@ -12,7 +12,9 @@ _EXAMPLES = 20
 
 @dataclass
 class Report:
-    """Each row read is kept (`mapped`), merged into a kept one, or dropped for a reason."""
+    """The account of one load, in which each row read is kept (`mapped`), merged into a kept one, or dropped for a
+    reason.
+    """
 
     read: int = 0
     counts: dict[tuple[str, str], tuple[int, list[str]]] = field(default_factory=dict)
@@ -36,7 +38,7 @@ class Report:
         self.decisions.setdefault("notes", []).append(text)
 
     def rows(self) -> list[tuple[str, str, int, list[str]]]:
-        """The outcome, reason, count and examples of each line of the report."""
+        """Return the outcome, reason, count and examples of each line of the report."""
         lost = [(*key, n, examples) for key, (n, examples) in sorted(self.counts.items(), reverse=True)]
         return [("read", "", self.read, []), ("mapped", "", self.read - sum(row[2] for row in lost), []), *lost]
 

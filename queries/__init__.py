@@ -6,5 +6,5 @@ from importlib.resources import files
 
 @cache
 def read(name: str) -> str:
-    """The text of the query file `name`, such as `likelihoods.sql`."""
+    """Return the text of the query file `name`, such as `likelihoods.sql`."""
     return files(__name__).joinpath(name).read_text(encoding="utf-8")

@@ -13,7 +13,7 @@ def _as_text(value: Any) -> Any:
 
 
 def write_delimited(frame: pd.DataFrame, file: IO[str], delimiter: str, *, header: bool = True) -> None:
-    """Text that starts like a formula gets a leading apostrophe."""
+    """Write a frame as CSV or TSV. Text that starts like a formula gets a leading apostrophe."""
     safe = frame.rename(columns=_as_text)
     for i, (_, values) in enumerate(frame.items()):
         if values.dtype.kind == "O" and any(_as_text(value) is not value for value in values.unique().tolist()):

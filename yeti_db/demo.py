@@ -47,7 +47,9 @@ def _knockdowns(folder: Path, warehouse: Warehouse, seed: int) -> str:
 
 
 def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
-    """Planted processes beside the rank and coefficient with which the analysis found them."""
+    """Run the demo, and return the planted processes beside the rank and coefficient with which the analysis found
+    them.
+    """
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).exists():
         raise InputError(f"{folder} holds other files. Give the demo an empty folder with --dir.")
     own_genes = "FROM gene WHERE description IS DISTINCT FROM 'simulated gene' LIMIT 1"

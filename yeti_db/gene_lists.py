@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 def gene_names(genes: Genes) -> list[str]:
-    """A path or frame is read as a list of genes; a string is one gene."""
+    """Turn any way of giving genes into a list of names.
+
+    A path or frame is read as a list of genes; a string is one gene.
+    """
     import pandas as pd
 
     from yeti_db.ingest.text.lists import read_names

@@ -7,7 +7,7 @@ from yeti_db.errors import InputError
 
 
 def check_name(name: str) -> None:
-    """For the name of a new network."""
+    """Refuse a name that a new load or network cannot have."""
     if not name.strip() or len(name) > 200 or re.search(r"[\x00-\x1f\x7f]", name):
         raise InputError("A name needs 1 to 200 characters, with no tabs or line breaks.")
     if re.fullmatch(r"generic(@.*)?|source:.*", name, re.IGNORECASE):

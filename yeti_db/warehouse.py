@@ -60,7 +60,7 @@ class Warehouse(Exploring, Prioritizing):
         return self
 
     def __exit__(self, *_: object) -> None:
-        """There is nothing to close."""
+        """Leave a `with` block. The file is not held open, so there is nothing to close."""
 
     def ingest(self, kind: str, *sources: Source, replace: bool = False, **options: Any) -> pd.DataFrame:
         """Load files, URLs, accessions or data frames, and return what became of their rows.

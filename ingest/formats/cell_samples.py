@@ -23,7 +23,7 @@ _BARCODE = re.compile(r"[ACGT]{12}")
 
 
 def _look_like_cells(reader: CellReader) -> bool:
-    """Whether the rows are cells, which lack even common genes, rather than samples of tissue."""
+    """Tell whether the rows are cells, which lack even common genes, rather than samples of tissue."""
     if not _FEWEST_TO_POOL <= len(reader.obs) <= limits.SAMPLES:
         return len(reader.obs) > limits.SAMPLES
     values = reader.some_cells(200, as_stored=True).toarray()

@@ -53,7 +53,9 @@ class Cells:
 
 
 def is_cells(source: object) -> bool:
-    """Whether `source` is in a format for single cells: an AnnData object, an h5ad file, or output of 10x Genomics."""
+    """Tell whether `source` is in a format for single cells: an AnnData object, an h5ad file, or output of 10x
+    Genomics.
+    """
     if not isinstance(source, str | Path):
         return is_anndata(source)
     if matrix_files(Path(source)):

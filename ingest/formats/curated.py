@@ -38,7 +38,7 @@ class Records:
         self.experiments.append(found[0] if len(found) == 1 else sum(found, ()))
 
     def keep_taxon(self, genes: GeneIndex, report: Report) -> None:
-        """That of the gene table, else the commonest."""
+        """Keep the records of one species: that of the gene table, else the commonest."""
         taxon = genes.taxon or next((name for name, _ in Counter(self.taxa).most_common() if name), "")
         keep = [found == taxon for found in self.taxa]
         report.drop(
@@ -84,7 +84,7 @@ def _place(table: Table, header: list[str], *names: str) -> int:
 
 
 def _read_biogrid(table: Table, genes: GeneIndex, report: Report) -> Records:
-    """An experiment is one experimental system in one publication."""
+    """Read BioGRID's records. An experiment is one experimental system in one publication."""
     header, rows = _under_header(table, "experimental_system")
     named = "official_symbol" if genes.bare else "entrez_gene"
     a, b = (_place(table, header, f"{named}_interactor_{end}") for end in "ab")
@@ -107,7 +107,10 @@ def _taxon(cell: str) -> str:
 
 
 def _read_mitab(table: Table, genes: GeneIndex, report: Report) -> Records:
-    """An experiment is one detection method in one publication; a clustered row has one for each publication."""
+    """Read PSI-MITAB records.
+
+    An experiment is one detection method in one publication; a clustered row has one for each publication.
+    """
     records, negated = Records(), []
     interactors: dict[str, tuple[str, str]] = {}
     rows = (row for row in table.rows() if not row[1][0].startswith("#") and ":" in "".join(row[1][:2]))
@@ -136,7 +139,7 @@ def _read_mitab(table: Table, genes: GeneIndex, report: Report) -> Records:
 
 
 def _read_corum(table: Table, genes: GeneIndex, report: Report) -> Records:
-    """Each two subunits of a complex are a record, and the complex is their experiment."""
+    """Read CORUM's complexes. Each two subunits of a complex are a record, and the complex is their experiment."""
     header, rows = _under_header(table, "organism")
     by_name = ["subunits(gene_name)", "subunits_gene_name"]
     column = _place(table, header, *([] if genes.bare else ["subunits(entrez_ids)"]), *by_name)

@@ -45,7 +45,7 @@ def _sample_files(folder: Path, report: Report) -> list[Path]:
 
 
 def _sample_names(folder: Path, files: list[Path]) -> list[str]:
-    """The files' own names, or their folders' where those alone tell them apart."""
+    """Name the samples by their files, or by their folders where those alone tell them apart."""
     own = [_PROGRAM_SUFFIX.sub("", stem(file)) for file in files]
     paths = [file.relative_to(folder) for file in files]
     for names in (own, [path.parts[0] for path in paths], [path.parent.name for path in paths]):
@@ -55,7 +55,7 @@ def _sample_names(folder: Path, files: list[Path]) -> list[str]:
 
 
 def _one_sample(grid: Grid, choices: Choices) -> tuple[int, list[int]] | None:
-    """The column of a file's values and those that describe its rows, or None if it has no single sample."""
+    """Return the column of a file's values and those that describe its rows, or None if it has no single sample."""
     roles = column_roles(grid, choices, None)
     samples = [i for i, role in enumerate(roles) if role == SAMPLE]
     if len(samples) == 3 and grid.cells(0)[0] == "N_unmapped":  # STAR: unstranded, then each strand

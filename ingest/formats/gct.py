@@ -78,7 +78,7 @@ def open_hdf5(file: InputFile) -> Iterator[Any]:
 
 
 def texts(values: Array) -> list[str]:
-    """HDF5 strings or numbers as text."""
+    """Convert HDF5 strings or numbers to text."""
     cells = values.tolist()
     if values.dtype.kind in "SO":
         return [cell.decode("utf-8", "replace").strip() if isinstance(cell, bytes) else str(cell) for cell in cells]
@@ -99,7 +99,7 @@ def read_gctx(
     columns: Collection[str] | None = None,
     rows: Collection[str] | None = None,
 ) -> Matrix:
-    """Only the wanted `columns` are read from disk, and only the wanted `rows` are kept."""
+    """Read a GCTX matrix. Only the wanted `columns` are read from disk, and only the wanted `rows` are kept."""
     row_meta, column_meta, data = store["0/META/ROW"], store["0/META/COL"], store["0/DATA/0/matrix"]
     if data.shape != (len(column_meta["id"]), len(row_meta["id"])):  # stored as samples by genes
         raise file.error(

@@ -14,7 +14,10 @@ from yeti_db.storage.tables import insert, insert_row, list_column
 def add_dataset(
     con: Connection, input_id: int, entry: Entry, storage: str, keys: Array, bins: int, **more: Any
 ) -> None:
-    """`keys` are the genes that it covers; for a triangle, in the order of its positions."""
+    """Record a dataset of the compendium.
+
+    `keys` are the genes that it covers; for a triangle, in the order of its positions.
+    """
     insert_row(
         con, "dataset", dataset_id=input_id, name=entry.name, storage=storage, genes=len(keys), bins=bins, **more
     )
@@ -34,7 +37,10 @@ def add_profiles(con: Connection, input_id: int, entry: Entry, data: Measured, e
 def add_pairs(
     con: Connection, input_id: int, entry: Entry, pairs: tuple[Array, Array, Array], bins: int, default_bin: int | None
 ) -> None:
-    """`pairs` holds the keys a < b and the bin. Other pairs of those genes get `default_bin`, or are missing."""
+    """Store a dataset of listed pairs.
+
+    `pairs` holds the keys a < b and the bin. Other pairs of those genes get `default_bin`, or are missing.
+    """
     a, b, found = pairs
     default_state = 0 if default_bin is None else default_bin + 1
     add_dataset(con, input_id, entry, "pairs", np.union1d(a, b), bins, default_state=default_state)

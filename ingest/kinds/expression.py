@@ -60,7 +60,9 @@ def _drop_empty_samples(matrix: Matrix, report: Report) -> None:
 
 
 def merge_rows(values: Array, ids: list[str], keys: Array, report: Report, *, add: bool) -> tuple[Array, Array]:
-    """For each gene its row with the highest mean, and the values: that row's, or with `add` the sum of its rows."""
+    """Choose for each gene its row with the highest mean, and the values: that row's, or with `add` the sum of its
+    rows.
+    """
     (rows,) = np.nonzero(keys >= 0)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         means = np.nanmean(values, axis=1)[rows]
@@ -72,7 +74,7 @@ def merge_rows(values: Array, ids: list[str], keys: Array, report: Report, *, ad
 
 
 def library_sizes(counts: Array) -> Array:
-    """Each sample's total without the dominant genes, whose noise would otherwise pass to every other gene.
+    """Return each sample's total without the dominant genes, whose noise would otherwise pass to every other gene.
 
     A gene is dominant if in some sample it holds over 5% of the counts and 50 times the mean gene's.
     """
@@ -83,7 +85,7 @@ def library_sizes(counts: Array) -> Array:
 
 
 def _varying_genes(matrix: Matrix, ids: list[str], keys: Array, scale: str, report: Report) -> tuple[Array, Array]:
-    """The row that stands for each gene that varies, and its values on the file's own scale."""
+    """Return the row that stands for each gene that varies, and its values on the file's own scale."""
     sparse = (keys >= 0) & (np.isnan(matrix.values).mean(axis=1) > 0.5)
     report.drop("over half missing", [ids[i] for i in np.flatnonzero(sparse)])
     rows, values = merge_rows(matrix.values, ids, np.where(sparse, -1, keys), report, add=scale == "counts")
@@ -102,7 +104,7 @@ def _logged(values: Array, scale: str, sizes: Array | None, report: Report) -> A
 def on_log_scale(
     label: str, matrix: Matrix, ids: list[str], keys: Array, stated: str | None, report: Report
 ) -> tuple[Array, Array]:
-    """The row that stands for each gene that varies, and its logged values."""
+    """Return the row that stands for each gene that varies, and its logged values."""
     scale = decide_scale(label, matrix, ids, keys, stated, report)
     rows, values = _varying_genes(matrix, ids, keys, scale, report)
     return rows, _logged(values, scale, library_sizes(matrix.values) if scale == "counts" else None, report)

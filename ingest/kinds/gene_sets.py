@@ -48,7 +48,7 @@ class GeneSets:
 
 
 def _read_members(path: str, report: Report) -> dict[str, tuple[str, list[str]]]:
-    """The description and members of each set. A folder holds one list of genes for each set."""
+    """Return the description and members of each set. A folder holds one list of genes for each set."""
     if Path(path).is_dir():
         return {stem(file): ("", read_names(file)) for file in visible_files(Path(path))}
     table = Table(path)
@@ -85,7 +85,10 @@ def _read_members(path: str, report: Report) -> dict[str, tuple[str, list[str]]]
 
 
 def read_gene_sets(path: str, genes: GeneIndex, report: Report, *, fewest: int = 1, admit: bool = True) -> GeneSets:
-    """The report counts members. A description that is an ID, and that set's alone, becomes its identifier."""
+    """Read gene sets from a GMT file or a folder of lists.
+
+    The report counts members. A description that is an ID, and that set's alone, becomes its identifier.
+    """
     members = _read_members(path, report)
     descriptions = [description for description, _ in members.values()]
     identified = len(set(descriptions)) == len(members) and all(map(_IDENTIFIER.fullmatch, descriptions))
@@ -114,7 +117,7 @@ def read_gene_sets(path: str, genes: GeneIndex, report: Report, *, fewest: int =
 
 
 def is_loaded(con: Connection, name: str) -> bool:
-    """Whether `name` means loaded gene sets rather than a file."""
+    """Tell whether `name` means loaded gene sets rather than a file."""
     loaded = scalar(con, "SELECT count(*) FROM input WHERE kind = 'gene_sets' AND name = ?", name)
     return bool(loaded) and not Path(name).is_file()
 

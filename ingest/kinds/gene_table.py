@@ -71,7 +71,7 @@ def _read_genes(entry: GenesEntry, report: Report) -> pd.DataFrame:
 
 
 def _load_id_map(con: Connection, path: str, known: set[str], report: Report) -> None:
-    """A table of two columns, one of them gene IDs."""
+    """Load further names from a table of two columns, one of them gene IDs."""
     table = Table(path)
     rows = [
         [cell.strip().removesuffix(".0") for cell in cells[:2]] for _, cells in table.rows() if filled(cells[:2]) == 2
@@ -96,7 +96,7 @@ def _load_id_map(con: Connection, path: str, known: set[str], report: Report) ->
 
 
 def load_genes(con: Connection, _input_id: int, entry: GenesEntry, genes: GeneIndex) -> Report:
-    """A newer table keeps each gene's key, so data that is already loaded keeps its meaning."""
+    """Load NCBI's gene table. A newer table keeps each gene's key, so data that is already loaded keeps its meaning."""
     report = Report()
     records = _read_genes(entry, report)
     if scalar(con, "SELECT count(*) FROM input WHERE kind <> 'genes'"):

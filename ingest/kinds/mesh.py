@@ -14,7 +14,9 @@ _NUMBER, _IDENTIFIER = re.compile(r"[A-Z]\d\d(\.\d+)*", re.IGNORECASE), re.compi
 
 
 def load_mesh(con: Connection, input_id: int, entry: MeshEntry, _: GeneIndex) -> Report:
-    """NLM's mtrees file, or any table of headings with a tree number and perhaps an ID, in any column order."""
+    """Load the MeSH tree from NLM's mtrees file, or from any table of headings with a tree number and perhaps an ID, in
+    any column order.
+    """
     table, report = Table(entry.path), Report()
     rows: dict[tuple[str | None, str, str], None] = {}
     for line, cells in table.rows():

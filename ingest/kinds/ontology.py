@@ -75,7 +75,7 @@ def read_obo(path: str) -> Ontology:
 def _read_gaf(
     path: str, codes: set[str], ontology: Ontology, genes: GeneIndex, report: Report
 ) -> tuple[list[str], Array]:
-    """The term and the gene of each annotation that counts."""
+    """Return the term and the gene of each annotation that counts."""
     file = InputFile(path)
     terms, objects, symbols = [], [], []
     lost: dict[str, list[str]] = defaultdict(list)
@@ -123,7 +123,7 @@ def _read_gaf(
 
 
 def _listed_terms(path: str, ontology: Ontology, report: Report) -> set[str]:
-    """The current terms that a file lists, by ID or by name, one on each row."""
+    """Return the current terms that a file lists, by ID or by name, one on each row."""
     table = Table(path)
     by_name = {name.lower(): term for term, name in ontology.names.items()}
     terms: set[str] = set()
@@ -149,7 +149,9 @@ def _listed_terms(path: str, ontology: Ontology, report: Report) -> set[str]:
 
 
 def _default_contexts(processes: GeneSets, fewest: int) -> Array:
-    """From the largest specific term down, each term that has under half its genes in any one taken so far."""
+    """Choose contexts from the largest specific term down, taking each term that has under half its genes in any one
+    taken so far.
+    """
     sizes = processes.sizes
     (candidates,) = np.nonzero((sizes >= fewest) & (sizes <= _LARGEST_CONTEXT))
     members = membership(processes.sets, processes.keys)[candidates]

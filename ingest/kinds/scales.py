@@ -73,7 +73,10 @@ def _stray_value(matrix: Matrix, ids: list[str], measured: Array) -> str | None:
 
 
 def decide_scale(label: str, matrix: Matrix, ids: list[str], keys: Array, stated: str | None, report: Report) -> str:
-    """The scale of a matrix. Values that contradict each other are an error, or a warning if the scale is `stated`."""
+    """Return the scale of a matrix.
+
+    Values that contradict each other are an error, or a warning if the scale is `stated`.
+    """
     measured = keys >= 0
     if doubt := _stray_value(matrix, ids, measured) or _mixed_samples(matrix):
         if not stated:

@@ -38,13 +38,16 @@ def read_quant(path: str) -> Array:
 
 
 def quantize(values: Array, edges: Array) -> Array:
-    """States: K edges give K bins, the last edge being a dummy. A value that is not finite is missing."""
+    """Turn values into states.
+
+    K edges give K bins, the last edge being a dummy. A value that is not finite is missing.
+    """
     states = np.searchsorted(edges[:-1], values.astype(np.float32), side="left") + 1
     return np.where(np.isfinite(values), states, 0).astype(np.uint8)
 
 
 def _gene_header(file: InputFile, stream: IO[bytes]) -> tuple[list[str], int]:
-    """The genes, and how many bytes follow them."""
+    """Read the genes of a DAB's header, and say how many bytes follow them."""
     count = int.from_bytes(stream.read(4), "little")
     if not 2 <= count <= limits.TRIANGLE_GENES:
         raise file.error(f"not a DAB of 2 to {limits.TRIANGLE_GENES:,} genes: its header says {count:,}.")
@@ -82,7 +85,7 @@ def _qdab_rows(stream: IO[bytes], count: int, bins: int) -> Iterator[Array]:
 
 
 def dab_pairs(file: InputFile) -> Pairs:
-    """The pairs of a DAB that have a value, as if they were the lines of a DAT."""
+    """Return the pairs of a DAB that have a value, as if they were the lines of a DAT."""
     pairs = Pairs(file.error, file, [], [], [], {"3": []}, headed=False)
     with file.binary() as stream:
         names, size = _gene_header(file, stream)
@@ -98,7 +101,7 @@ def dab_pairs(file: InputFile) -> Pairs:
 
 
 def distinct_pairs(pairs: Pairs, values: Array, genes: GeneIndex, report: Report) -> tuple[Array, Array, Array]:
-    """Keys a < b and the value of each pair, in order. A pair listed with two values is an error."""
+    """Return the keys a < b and the value of each pair, in order. A pair listed with two values is an error."""
     report.read += len(values)
     rows, a, b = map_pairs(pairs.source, pairs.first, pairs.second, genes, report)
     a, b, values = np.minimum(a, b), np.maximum(a, b), values[rows]
@@ -114,7 +117,10 @@ def distinct_pairs(pairs: Pairs, values: Array, genes: GeneIndex, report: Report
 
 
 def default_bin(entry: InteractionsEntry, state_counts: Array, report: Report) -> int | None:
-    """Sleipnir's zeros file. A dataset that lists only one bin above 0 says nothing without it."""
+    """Choose the bin of unlisted pairs, as Sleipnir's zeros file does.
+
+    A dataset that lists only one bin above 0 says nothing without it.
+    """
     bins, chosen = len(state_counts) - 1, entry.default_bin
     if chosen is not None and chosen >= bins:
         raise InputError(f"{entry.path}: the default bin must be below {bins}, its number of bins.")
@@ -139,7 +145,10 @@ def load_dat(
 
 
 def load_dab(con: Connection, input_id: int, entry: InteractionsEntry, file: InputFile, genes: GeneIndex) -> Report:
-    """The report counts genes. Of two names for one gene, the first is kept."""
+    """Load one of Sleipnir's binary files as a dataset.
+
+    The report counts genes. Of two names for one gene, the first is kept.
+    """
     report = Report(decisions={"format": file.suffix[1:].upper()})
     with file.binary() as stream:
         names, size = _gene_header(file, stream)

@@ -18,7 +18,7 @@ _LABELS: dict[str | float, int] = {1: 1, "true": 1, "yes": 1, 0: 0, -1: 0, "fals
 
 
 def _label(cell: str) -> int:
-    """-1 if it is none."""
+    """Read a cell as the label 0 or 1, or return -1 if it is neither."""
     return _LABELS.get(label_number(cell), _LABELS.get(cell.strip().lower(), -1))
 
 

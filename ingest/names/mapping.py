@@ -31,7 +31,7 @@ def _warn_of_species(names: Sequence[str], found: Sequence[Match], genes: GeneIn
 def _match_names(
     names: Sequence[str], genes: GeneIndex, report: Report, *, admit: bool = True, rows: bool = False
 ) -> tuple[Array, list[str], list[Match]]:
-    """Each name's place among the distinct names, those names, and what they mean.
+    """Return each name's place among the distinct names, those names, and what they mean.
 
     `rows` says that the names head the rows of a matrix, where two spellings are two genes.
     """
@@ -66,7 +66,7 @@ def _keys(found: list[Match]) -> Array:
 
 
 def _remedy(unknown: list[str], genes: GeneIndex) -> str:
-    """What to do about unknown identifiers, by their form."""
+    """Say what to do about unknown identifiers, by their form."""
     if genes.bare:
         return "For probes give --platform; else name genes as the other files do."
     if genes.mouse:
@@ -102,7 +102,7 @@ def map_names(
     rows: bool = False,
     least: float = 0,
 ) -> Array:
-    """The key of each name, or -1. It is an error if none, or under the share `least`, is a known gene."""
+    """Return the key of each name, or -1. It is an error if none, or under the share `least`, is a known gene."""
     codes, distinct, found = _match_names(names, genes, report, admit=admit, rows=rows)
     _require_some(label, distinct, found, genes, least)
     _report_losses(np.bincount(codes), distinct, found, report)
@@ -112,7 +112,7 @@ def map_names(
 def map_pairs(
     label: object, first: Sequence[str], second: Sequence[str], genes: GeneIndex, report: Report, *, admit: bool = True
 ) -> tuple[Array, Array, Array]:
-    """The rows that join two different genes, and the keys of those genes as the rows have them."""
+    """Return the rows that join two different genes, and the keys of those genes as the rows have them."""
     codes, distinct, found = _match_names([*first, *second], genes, report, admit=admit)
     _require_some(label, distinct, found, genes, 0)
     codes = codes.reshape(2, -1)

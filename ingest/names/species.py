@@ -57,7 +57,7 @@ def species_votes(names: Sequence[str], genes: GeneIndex) -> Votes:
 
 
 def _knows_of_mice(genes: GeneIndex) -> bool:
-    """Whether mouse genes are foreign to the warehouse, so that they need orthologs."""
+    """Tell whether mouse genes are foreign to the warehouse, so that they need orthologs."""
     return genes.taxon == "9606" or has_orthologs(genes.con)
 
 

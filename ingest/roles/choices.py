@@ -13,7 +13,7 @@ IGNORED, OTHER_UNIT = "left out as asked", "in another unit"
 
 
 def label_of(entry: ExpressionEntry) -> str:
-    """How messages name an entry's data."""
+    """Return the name by which messages call an entry's data."""
     if isinstance(entry.path, str):
         return entry.path
     return "The AnnData object" if is_anndata(entry.path) else "The data frame"
@@ -34,7 +34,9 @@ class Choices:
         return InputError(f"{label_of(self.entry)}{f', line {line}' if line else ''}: {problem}")
 
     def named(self, option: str, names: Sequence[str]) -> set[int]:
-        """The places of the `names` that an option lists, by name or by a pattern such as `*_TPM`, in any case."""
+        """Return the places of the `names` that an option lists, by name or by a pattern such as
+        `*_TPM`, in any case.
+        """
         found: set[int] = set()
         for wanted in getattr(self.entry, option):
             places = [i for i, name in enumerate(names) if name == wanted]
@@ -47,14 +49,14 @@ class Choices:
         return found
 
     def kept_and_ignored(self, names: Sequence[str]) -> tuple[set[int], set[int]]:
-        """The places that `include` and `ignore` name."""
+        """Return the places that `include` and `ignore` name."""
         kept, ignored = self.named("include", names), self.named("ignore", names)
         if both := sorted(kept & ignored):
             raise self.error(f"--include and --ignore both name {listing([names[i] for i in both])}.")
         return kept, ignored
 
     def id_column(self, titles: Sequence[str]) -> int | None:
-        """The place of the column that `id_column` gives by title or by number, if it is given."""
+        """Return the place of the column that `id_column` gives by title or by number, if it is given."""
         wanted = self.entry.id_column
         if wanted is None:
             return None

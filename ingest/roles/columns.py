@@ -26,7 +26,7 @@ _FEWEST_ROWS = 20
 
 
 def are_whole(values: Array) -> bool:
-    """Whether all the values that are there are whole numbers."""
+    """Tell whether all the values that are there are whole numbers."""
     seen = values[np.isfinite(values)]
     return bool(np.all(seen == np.rint(seen)))
 
@@ -36,7 +36,7 @@ def _samples(roles: list[str]) -> list[int]:
 
 
 def _by_titles(grid: Grid, values: Array) -> list[str]:
-    """The roles that text and titles give."""
+    """Return the roles that text and titles give."""
     texts = list(map(words, grid.titles))
     alike = Counter(map(pattern_of, grid.titles))
     numeric = {pattern_of(title) for i, title in enumerate(grid.titles) if i not in grid.worded}
@@ -84,13 +84,15 @@ def _rank_correlation(one: Array, other: Array) -> float:
 
 
 def _passes_for_sample(column: Array, samples: Array) -> bool:
-    """Whether a column follows the `samples` closely, with values of their sort, without being computed from them."""
+    """Tell whether a column follows the `samples` closely, with values of their sort, without being
+    computed from them.
+    """
     follows = _rank_correlation(column, pd.DataFrame(samples).median(axis=1).to_numpy()) > 0.7
     return follows and not _differs_in_kind(column, samples) and not _is_summary(column, samples)
 
 
 def _first_is_sample(grid: Grid, values: Array, roles: list[str]) -> bool:
-    """Whether the first column holds measurements, with the names standing further to the right."""
+    """Tell whether the first column holds measurements, with the names standing further to the right."""
     others = _samples(roles)[1:]
     named = any(map(grid.is_text, grid.worded)) or any(map(titles_identifiers, grid.titles))
     if not grid.titles[0] or 0 in grid.worded or not others or not named:
@@ -151,7 +153,7 @@ def _keep_counts(grid: Grid, values: Array, roles: list[str], choices: Choices) 
 
 
 def _is_summary(column: Array, group: Array) -> bool:
-    """Whether a column is the mean, sum or median of a `group` of others, up to rounding."""
+    """Tell whether a column is the mean, sum or median of a `group` of others, up to rounding."""
     whole = np.isfinite(column) & np.isfinite(group).all(axis=1)
     column, group = column[whole], group[whole]
     if len(column) < 5:
@@ -162,7 +164,9 @@ def _is_summary(column: Array, group: Array) -> bool:
 
 
 def _differs_in_kind(column: Array, others: Array) -> bool:
-    """Whether a column's values are of another sort than the `others`: not whole as they are, or of another range."""
+    """Tell whether a column's values are of another sort than the `others`: not whole as they are,
+    or of another range.
+    """
     seen, rest = column[np.isfinite(column)], others[np.isfinite(others)]
     if are_whole(seen) != are_whole(rest) or len(np.unique(seen)) <= min(10, len(seen) // 5):
         return True
@@ -194,7 +198,7 @@ def _by_values(grid: Grid, values: Array, roles: list[str], choices: Choices, se
     total, present = ranks.sum(axis=1), ranks.count(axis=1)
 
     def likeness(i: int) -> tuple[float, int]:
-        """The rank correlation of a column with the other samples, and the rows that it rests on."""
+        """Return the rank correlation of a column with the other samples, and the rows that it rests on."""
         own = pd.Series(values[:, i]).rank(pct=True)
         pair = pd.DataFrame({"own": own, "rest": (total - own) / (present - 1) if i in core else total / present})
         return float(np.nan_to_num(pair.corr().to_numpy()[0, 1])), len(pair.dropna())
@@ -223,7 +227,7 @@ def _by_values(grid: Grid, values: Array, roles: list[str], choices: Choices, se
 
 
 def column_roles(grid: Grid, choices: Choices, id_column: int | None) -> list[str]:
-    """The role of each column. The identifiers are still among the annotations."""
+    """Return the role of each column. The identifiers are still among the annotations."""
     values = grid.values[:: len(grid.values) // 2000 + 1]
     kept, ignored = choices.kept_and_ignored(grid.titles)
     roles = _by_titles(grid, values)

@@ -29,7 +29,7 @@ _TALLIES = {
 
 
 def _named_columns(grid: Grid, columns: list[int]) -> dict[str, list[str]]:
-    """Some columns as text. A repeated title gets spaces after it."""
+    """Return some columns as text. A repeated title gets spaces after it."""
     found: dict[str, list[str]] = {}
     for i in columns:
         title = grid.titles[i]
@@ -89,7 +89,7 @@ def _samples_in_columns(grid: Grid, genes: GeneIndex, choices: Choices) -> Matri
 
 
 def _sample_column(grid: Grid, genes: GeneIndex, candidates: list[int]) -> int | None:
-    """In a table with samples in rows, the column that tells them apart best, if one does."""
+    """In a table with samples in rows, find the column that tells them apart best, if one does."""
 
     def merit(i: int) -> tuple[int, bool, bool]:
         cells = grid.cells(i)
@@ -103,7 +103,7 @@ def _sample_column(grid: Grid, genes: GeneIndex, candidates: list[int]) -> int |
 
 
 def _samples_in_rows(grid: Grid, genes: GeneIndex, choices: Choices, report: Report) -> tuple[Matrix, str]:
-    """The table turned so that genes are in rows, and the title of the column that named the samples."""
+    """Return the table turned so that genes are in rows, and the title of the column that named the samples."""
     titles, width = grid.titles, len(grid.titles)
     kept, ignored = choices.kept_and_ignored(titles)
     id_column = choices.id_column(titles)
@@ -216,7 +216,7 @@ def _describe(matrix: Matrix, where: str, choices: Choices) -> str:
 def assign_roles(
     source: Grid | Matrix, genes: GeneIndex, probes: Collection[str], choices: Choices, report: Report
 ) -> Matrix:
-    """The values with genes in rows and samples in columns. Traits become the labels of the matrix's study.
+    """Return the values with genes in rows and samples in columns. Traits become the labels of the matrix's study.
 
     `source` is a plain table, or the matrix of a format that declares its samples. `probes` are a platform's.
     """

@@ -19,7 +19,7 @@ _SHORT_CODE = re.compile(r"[A-Za-z]{1,2}[-_]?\d{1,2}")
 
 
 def counts_rows(names: Sequence[str]) -> bool:
-    """Whether the names are the numbers from 0 or 1 up, in any order."""
+    """Tell whether the names are the numbers from 0 or 1 up, in any order."""
     if not all(name.isdecimal() for name in names):
         return False
     numbers = set(map(int, names))
@@ -27,7 +27,7 @@ def counts_rows(names: Sequence[str]) -> bool:
 
 
 def are_numbers(names: Sequence[str]) -> bool:
-    """Whether the names are mostly numbers, which pass for Entrez IDs whatever they are."""
+    """Tell whether the names are mostly numbers, which pass for Entrez IDs whatever they are."""
     some = [name for name in names[:: len(names) // 200 + 1] if name and name != "NA"]
     return 2 * sum(map(is_number, some)) > len(some)
 
@@ -45,7 +45,7 @@ def _share_of_genes(names: Sequence[str], genes: GeneIndex, probes: Collection[s
 def genes_in_columns(
     titles: list[str], names: dict[str, list[str]], genes: GeneIndex, probes: Collection[str], choices: Choices
 ) -> bool:
-    """Whether the `titles` of the columns of numbers are genes, rather than one of the columns in `names`."""
+    """Tell whether the `titles` of the columns of numbers are genes, rather than one of the columns in `names`."""
     if choices.entry.genes_in:
         return choices.entry.genes_in == "columns"
     shares = {title: _share_of_genes(cells, genes, probes) for title, cells in names.items()}
@@ -66,14 +66,15 @@ def genes_in_columns(
 
 
 def _contradicts(numbers: list[str], names: list[str], genes: GeneIndex) -> bool:
-    """Whether `names` are genes, and other ones than the `numbers` would be as Entrez IDs."""
+    """Tell whether `names` are genes, and other ones than the `numbers` would be as Entrez IDs."""
     as_ids, named = (np.array([match.key for match in genes.match(cells)]) for cells in (numbers, names))
     both = (as_ids >= 0) & (named >= 0)
     return bool(np.mean(named >= 0) > 0.1 and both.any() and np.mean(as_ids[both] == named[both]) < 0.5)
 
 
 def gene_column(matrix: Matrix, genes: GeneIndex, probes: Collection[str], choices: Choices, report: Report) -> str:
-    """The title of the column that names the most known genes or probes: the first, unless another is clearly better.
+    """Return the title of the column that names the most known genes or probes: the first, unless another is clearly
+    better.
 
     Numbers are not taken for Entrez IDs if they count the rows, or if a column of gene names contradicts them.
     """

@@ -16,7 +16,7 @@ _OUTERMOST = 200
 
 
 def find_traits(names: list[str], values: Array, genes: GeneIndex, *, in_columns: bool) -> set[int]:
-    """The places of the traits among the `names` of the rows of `values`.
+    """Return the places of the traits among the `names` of the rows of `values`.
 
     An official symbol is a gene. An alias or unknown name is a trait if it reads like one or its values are unlike
     the genes', and it stands before or after the genes. Among columns, an unknown name may stand anywhere.

@@ -24,7 +24,9 @@ _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
 class InputFile:
-    """`kind` is `text`, `hdf5`, `parquet`, `workbook` or `binary`, judged by content. `head` is its start.
+    """One input file, unpacked on the fly.
+
+    `kind` is `text`, `hdf5`, `parquet`, `workbook` or `binary`, judged by content. `head` is its start.
 
     Of a zip archive, the one file that matches `member` is read, or with `any_member` the first.
     """
@@ -124,7 +126,7 @@ class InputFile:
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
-        """The unpacked bytes, for readers that jump about."""
+        """Yield the unpacked bytes, for readers that jump about."""
         with tempfile.TemporaryFile() if self.packed else self.path.open("rb") as file:
             if self.packed:
                 with self.binary() as stream:
@@ -133,7 +135,7 @@ class InputFile:
             yield file
 
     def lines(self, newline: str | None = None) -> Iterator[str]:
-        """The lines with their ends. Text that is not UTF-8 is an error.
+        """Yield the lines with their ends. Text that is not UTF-8 is an error.
 
         GEO's files give `newline`, as a lone CR is text in them. They are read as GEO serves them, with the stray
         bytes of old descriptions replaced, since their samples and probes have plain accessions.
@@ -151,7 +153,9 @@ class InputFile:
 
 
 def dataset_files(folder: Path) -> list[Path]:
-    """The visible files of a folder, with those of its subfolders unless the samples lie in the folder itself."""
+    """Return the visible files of a folder, with those of its subfolders unless the samples lie in
+    the folder itself.
+    """
     entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX")))
     files, folders = [entry for entry in entries if entry.is_file()], [entry for entry in entries if entry.is_dir()]
     if len(files) >= limits.FEWEST_SAMPLES > len(folders):
@@ -161,7 +165,7 @@ def dataset_files(folder: Path) -> list[Path]:
 
 
 def stem(path: str | Path) -> str:
-    """A file's name without its compression and format extensions."""
+    """Return a file's name without its compression and format extensions."""
     name = Path(path)
     name = name.with_suffix("") if name.suffix.lower() in _PACKED else name
     return (name.stem if name.suffix[1:2].isalpha() else name.name).removesuffix("_series_matrix")

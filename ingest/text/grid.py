@@ -44,17 +44,17 @@ class Grid:
     """Which of the point and the comma its first numbers are written with."""
 
     def cells(self, column: int) -> list[str]:
-        """A column as text."""
+        """Return a column as text."""
         written = self.texts.get(column) or [None] * len(self.values)
         numbers = self.values[:, column].tolist()
         return [as_text(number) if cell is None else cell for cell, number in zip(written, numbers, strict=True)]
 
     def is_text(self, column: int) -> bool:
-        """Whether a column holds more words than numbers."""
+        """Tell whether a column holds more words than numbers."""
         return column in self.worded and len(self.worded[column]) > np.isfinite(self.values[:, column]).sum()
 
     def text_error(self, column: int, row: int) -> InputError:
-        """The error for a cell that should be a number."""
+        """Return the error for a cell that should be a number."""
         cell = self.cells(column)[row]
         style = f" with the decimal mark {self.decimal!r}" if is_number(cell) else ""
         return self.table.error(
@@ -69,7 +69,7 @@ def _is_note(cells: list[str]) -> bool:
 
 
 def _spans_table(cells: list[str], width: int) -> bool:
-    """Whether a row is mostly filled, or whole with many gaps. A title fills one cell."""
+    """Tell whether a row is mostly filled, or whole with many gaps. A title fills one cell."""
     if 2 * filled(cells) > width and len(cells) >= width - 1:
         return True
     return len(cells) >= width and sum(map(is_number, cells)) > 1
@@ -81,14 +81,14 @@ def _is_remark(cells: list[str]) -> bool:
 
 
 def _columns_of_numbers(rows: list[list[str]], width: int) -> list[int]:
-    """The columns after the first in which numbers are at least as many as words."""
+    """Return the columns after the first in which numbers are at least as many as words."""
     some = rows[:: len(rows) // 60 + 1]
     columns = ([cells[i] for cells in some if i < len(cells)] for i in range(1, width))
     return [i for i, cells in enumerate(columns, 1) if sum(map(is_number, cells)) >= sum(map(is_text, cells))]
 
 
 def _numbers_samples(cells: list[str], below: list[list[str]]) -> bool:
-    """Whether a row of numbers names samples: they count up, or are distinct whole numbers above fractions."""
+    """Tell whether a row of numbers names samples: they count up, or are distinct whole numbers above fractions."""
     if len(set(cells)) < max(4, len(cells)) or not all(cell.isdecimal() for cell in cells):
         return False
     counting = list(map(int, cells)) == list(range(int(cells[0]), int(cells[0]) + len(cells)))
@@ -96,7 +96,7 @@ def _numbers_samples(cells: list[str], below: list[list[str]]) -> bool:
 
 
 def _find_header(table: Table, start: list[Row], width: int) -> tuple[int | None, int, list[int]]:
-    """The places of the header, if there is one, and of the first row of numbers; and the columns of numbers."""
+    """Return the places of the header, if there is one, and of the first row of numbers; and the columns of numbers."""
     wide = [at for at, (_, cells) in enumerate(start) if _spans_table(cells, width)]
     plain = [at for at in wide if not _is_note(start[at][1])]
     numeric = _columns_of_numbers([start[at][1] for at in plain[len(plain) // 2 :]], width)
@@ -124,7 +124,10 @@ def _find_header(table: Table, start: list[Row], width: int) -> tuple[int | None
 
 
 def _titles(cells: list[str], width: int, numeric: list[int]) -> list[str]:
-    """A title for each column. R leaves the row names without one, and a spreadsheet then adds a blank at the end."""
+    """Return a title for each column.
+
+    R leaves the row names without one, and a spreadsheet then adds a blank at the end.
+    """
     header = [cell.strip() for cell in cells]
     in_place = any(is_heading(title) and i not in numeric for i, title in enumerate(header))
     short = len(header) == width - 1 or (len(trimmed(header)) == width - 1 and header[0] and not in_place)
@@ -133,7 +136,7 @@ def _titles(cells: list[str], width: int, numeric: list[int]) -> list[str]:
 
 
 def _whole_rows(table: Table, rows: Iterator[Row], titles: list[str], report: Report) -> Iterator[Row]:
-    """The rows at the width of the header, without remarks and the weights of a PCL file."""
+    """Yield the rows at the width of the header, without remarks and the weights of a PCL file."""
     ragged = "gweight" in map(column_name, titles) and bool(table.file and table.file.ends_with_newline)
     width, notes = len(titles), []
     for line, cells in rows:
@@ -169,7 +172,7 @@ def _read_words(grid: Grid, column: int, cells: list[str], first_row: int) -> li
 
 
 def _read_block(grid: Grid, block: list[Row]) -> Array:
-    """The numbers of some rows. A column is kept as text too from the block in which it first has a word."""
+    """Return the numbers of some rows. A column is kept as text too from the block in which it first has a word."""
     rows, first_row = [cells for _, cells in block], len(grid.lines)
     values = np.empty((len(rows), len(grid.titles)))
 
@@ -191,7 +194,7 @@ def _read_block(grid: Grid, block: list[Row]) -> Array:
 
 
 def _without_labels(grid: Grid, rows: Iterator[Row], numeric: list[int]) -> Iterator[Row]:
-    """The rows, less those with words and no number in the columns of numbers, which go to `grid.label_rows`."""
+    """Yield the rows, less those with words and no number in the columns of numbers, which go to `grid.label_rows`."""
     for line, cells in rows:
         numbered = len(numeric) < 2 or any(is_number(cells[i]) for i in numeric)
         if not numbered and 2 * sum(is_text(cells[i]) for i in numeric) > len(numeric):

@@ -38,7 +38,7 @@ _ENDS = [
 
 
 def is_heading(cell: str) -> bool:
-    """Whether a cell reads like the title of a column of names."""
+    """Tell whether a cell reads like the title of a column of names."""
     return len(cell) < 60 and bool(_HEADING.fullmatch(column_name(cell)))
 
 
@@ -47,7 +47,7 @@ def _shape(name: str) -> str:
 
 
 def heads(cell: str, below: Iterable[str], genes: GeneIndex | None = None) -> bool:
-    """Whether `cell` is a column's title. `gene1` is not, above `gene2`; nor is a known gene such as ID1."""
+    """Tell whether `cell` is a column's title. `gene1` is not, above `gene2`; nor is a known gene such as ID1."""
     if not is_heading(cell) or _shape(cell) in map(_shape, below):
         return False
     if genes is None or (column_name(cell).isalpha() and column_name(cell) != "tf"):
@@ -56,7 +56,7 @@ def heads(cell: str, below: Iterable[str], genes: GeneIndex | None = None) -> bo
 
 
 def _frame_names(table: Table, frame: pd.DataFrame) -> list[str]:
-    """The names in a frame's column that is titled like one of genes, else in its first column of words.
+    """Return the names in a frame's column that is titled like one of genes, else in its first column of words.
 
     An index of words counts as the first column. The names of the columns are never data.
     """
@@ -72,7 +72,7 @@ def _frame_names(table: Table, frame: pd.DataFrame) -> list[str]:
 
 
 def read_names(source: Source) -> list[str]:
-    """Genes or terms: one column of a table, or names separated by commas, semicolons or white space."""
+    """Read a list of genes or terms: one column of a table, or names separated by commas, semicolons or white space."""
     table = Table(source)
     if table.frame is not None:
         return _frame_names(table, table.frame)
@@ -135,7 +135,7 @@ def _find_header(start: list[Row], genes: GeneIndex, wanted: list[str]) -> int |
 
 
 def _gene_columns(header: list[str], rows: list[Row], genes: GeneIndex) -> tuple[int, int]:
-    """Of the columns named like the two ends of an edge, the pair that holds the most known genes."""
+    """Of the columns named like the two ends of an edge, choose the pair that holds the most known genes."""
     options = [
         (i, header.index(twin))
         for i, name in enumerate(header)
@@ -154,7 +154,7 @@ def _gene_columns(header: list[str], rows: list[Row], genes: GeneIndex) -> tuple
 
 
 def _has_relations(rows: list[list[str]], genes: GeneIndex) -> bool:
-    """Whether the second column says how the first is related to the third, as in Cytoscape's SIF."""
+    """Tell whether the second column says how the first is related to the third, as in Cytoscape's SIF."""
     rows = [cells for cells in rows if filled(cells) > 1 and not cells[0].startswith("#")]
     triples = [[cell.strip() for cell in cells[:3]] for cells in rows if filled(cells[:3]) == 3]
     if 2 * len(triples) <= len(rows):

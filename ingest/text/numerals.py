@@ -24,12 +24,12 @@ def is_number(cell: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
-    """Neither a number nor a missing value."""
+    """Tell whether a cell is neither a number nor a missing value."""
     return not is_number(cell) and cell.strip().upper() not in MISSING
 
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
-    """`.` or `,`, from a sample of value cells. `1,234` alone proves neither."""
+    """Decide whether the decimal mark is `.` or `,`, from a sample of value cells. `1,234` alone proves neither."""
     cells = list(cells)
     if delimiter != ";" and "," not in "".join(cells):
         return "."
@@ -55,7 +55,7 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
 
 
 def to_number(cell: str, mark: str) -> float:
-    """NaN for a missing value; a ValueError for text."""
+    """Read a cell as a number. A missing value gives NaN, and text a ValueError."""
     text = _SPACED.sub("", cell.strip())
     if text.upper() in MISSING:
         return np.nan
@@ -66,7 +66,7 @@ def to_number(cell: str, mark: str) -> float:
 
 
 def label_number(cell: str) -> float:
-    """A small number with either decimal mark, such as a 0 or 1 label; NaN for anything else."""
+    """Read a small number with either decimal mark, such as a 0 or 1 label; NaN for anything else."""
     try:
         return float(cell.replace(",", "."))
     except ValueError:
@@ -74,7 +74,7 @@ def label_number(cell: str) -> float:
 
 
 def to_numbers(cells: list[str], mark: str) -> Array:
-    """As `to_number` for many cells, which are usually plain."""
+    """Apply `to_number` to many cells, which are usually plain."""
     text = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
     text = pc.if_else(pc.is_in(text, _GAPS), None, text)
     if mark == ",":

@@ -23,7 +23,7 @@ csv.field_size_limit(limits.LINE_BYTES)
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
-    """The cells of one line. A quote that does not enclose a whole cell is an ordinary character."""
+    """Return the cells of one line. A quote that does not enclose a whole cell is an ordinary character."""
     line = line.rstrip("\r\n")
     if delimiter == " ":
         line = line.strip().replace("\t", " ")
@@ -36,7 +36,9 @@ def split_line(line: str, delimiter: str) -> list[str]:
 
 
 def _choose_delimiter(lines: list[str]) -> str:
-    """Tabs if most lines have one; else whatever gives the most lines one and the same number of cells."""
+    """Choose the separator: tabs if most lines have one; else whatever gives the most lines one and the same number of
+    cells.
+    """
     lines = [line for line in lines if line.strip() and not line.startswith("#")] or lines
     if 2 * sum("\t" in line.strip() for line in lines) >= len(lines):
         return "\t"
@@ -60,7 +62,7 @@ def _choose_delimiter(lines: list[str]) -> str:
 
 
 def as_text(value: object) -> str:
-    """A typed cell as a text file would have it."""
+    """Return a typed cell as a text file would have it."""
     if isinstance(value, float):
         return "" if value != value else repr(float(value)).removesuffix(".0")
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
@@ -116,7 +118,10 @@ class Table:
             raise self.error(f"cut off or damaged Parquet ({error}).") from None
 
     def _check_sheet_sizes(self, file: InputFile) -> None:
-        """The reader sets aside memory for a sheet's whole rectangle, however empty."""
+        """Refuse a workbook whose sheets are too large.
+
+        The reader sets aside memory for a sheet's whole rectangle, however empty.
+        """
         with file.seekable() as stream:
             if not zipfile.is_zipfile(stream):
                 return
@@ -166,7 +171,7 @@ class Table:
         return self.frame is not None and not isinstance(self.frame.columns, pd.RangeIndex)
 
     def rows(self) -> Iterator[Row]:
-        """The rows that are not empty."""
+        """Return the rows that are not empty."""
         if self.file and self.file.kind == "text":
             rows = self._delimited(self.file)
         else:
@@ -180,7 +185,7 @@ class Table:
         return (row for row in rows if any(map(str.strip, row[1])))
 
     def records(self, *required: str, only: Collection[str] | None = None) -> pd.DataFrame:
-        """The rows under the first header that has a column for each of `required`, as text.
+        """Return the rows under the first header that has a column for each of `required`, as text.
 
         Each is one name or several joined by `|`. Column names become lower case; the index is the line.
         `only` names the columns to keep.
@@ -205,7 +210,7 @@ class Table:
 
 
 def column_name(cell: str) -> str:
-    """A header cell without case, a leading `#`, or variety in its separators."""
+    """Return a header cell without case, a leading `#`, or variety in its separators."""
     return re.sub(r"[\s_.]+", "_", cell.strip().lstrip("#").strip().lower())
 
 
@@ -214,7 +219,7 @@ def filled(cells: list[str]) -> int:
 
 
 def trimmed(cells: list[str]) -> list[str]:
-    """Without the empty cells that a spreadsheet adds at the end."""
+    """Drop the empty cells that a spreadsheet adds at the end."""
     end = len(cells)
     while end and not cells[end - 1].strip():
         end -= 1

@@ -7,7 +7,7 @@ from yeti_db.ingest.text.lists import is_heading
 
 
 def _phrases(*patterns: str) -> re.Pattern[str]:
-    """A pattern that finds any of `patterns` as whole words of a title that went through `words`."""
+    """Return a pattern that finds any of `patterns` as whole words of a title that went through `words`."""
     return re.compile(rf"(?<![^ ])(?:{'|'.join(patterns)})(?![^ ])")
 
 
@@ -65,18 +65,18 @@ PREFERRED_UNITS = ["counts", "", "normalized counts", "TPM", "FPKM", "FPKM-UQ", 
 
 @lru_cache(maxsize=2**16)
 def words(title: str) -> str:
-    """A title as lower-case words with one space between them: `adj.P.Val` is `adj p val`."""
+    """Return a title as lower-case words with one space between them: `adj.P.Val` is `adj p val`."""
     title = re.sub(r"(?i)log2? ?\(.+/.+\)", "log ratio", title[:200])
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{3})(?=[A-Z][a-z])", " ", title).lower()))
 
 
 def pattern_of(title: str) -> str:
-    """What the names of replicates share: `ctl_1` and `ctl_2`, or `ctl_A` and `ctl_B`, have one pattern."""
+    """Return what the names of replicates share: `ctl_1` and `ctl_2`, or `ctl_A` and `ctl_B`, have one pattern."""
     return re.sub(r"\d+|(?<= )[a-z]$", "#", words(title))
 
 
 def unit_of(title: str) -> tuple[str, str]:
-    """The unit that a title names, or a blank, and the rest of its words."""
+    """Return the unit that a title names, or a blank, and the rest of its words."""
     text = words(title)
     for unit, phrase in UNITS.items():
         if phrase.search(text):
@@ -85,7 +85,7 @@ def unit_of(title: str) -> tuple[str, str]:
 
 
 def titles_identifiers(title: str) -> bool:
-    """Whether a title announces identifiers or row numbers, which are no measurements even if they are numbers."""
+    """Tell whether a title announces identifiers or row numbers, which are no measurements even if they are numbers."""
     text = words(title)
     if re.fullmatch(r"unnamed 0|x|#|nr|no|row( ?names?)?|index|gi|gid|uid|hgnc", text):
         return True

@@ -11,7 +11,10 @@ _CALIBRATION_CUTS = np.array([0.003, 0.01, 0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 
 
 @compiled
 def _areas(scores: Array, labels: Array, weights: Array) -> tuple[float, float, float, float]:
-    """For falling scores. Tied pairs are taken together, as scikit-learn takes them."""
+    """Compute AUROC, AUPRC, chance precision and the recall at 50% precision, for falling scores.
+
+    Tied pairs are taken together, as scikit-learn takes them.
+    """
     hits = misses = hits_before = misses_before = roc = precision_sum = hits_at_half = 0.0
     for k in range(len(scores)):
         hits += weights[k] * labels[k]
@@ -33,7 +36,7 @@ class Ranking:
         self._bins = np.searchsorted(_CALIBRATION_CUTS, self.scores, side="right")
 
     def measures(self, weights: Array) -> Array:
-        """The `MEASURES`. Calibration error is the mean gap between weight and outcome over bins of weight."""
+        """Return the `MEASURES`. Calibration error is the mean gap between weight and outcome over bins of weight."""
         auroc, auprc, chance, recall = _areas(self.scores, self.labels, weights)
         gaps = np.bincount(self._bins, weights * (self.scores - self.labels))
         return np.array([auroc, auprc, auprc - chance, recall, np.abs(gaps).sum() / weights.sum()])
@@ -47,7 +50,7 @@ class Ranking:
         }
 
     def curve(self) -> dict[str, Array]:
-        """Precision and recall at up to 200 cuts, none of which splits a tie."""
+        """Return precision and recall at up to 200 cuts, none of which splits a tie."""
         cuts = self.scores[np.geomspace(1, len(self.scores), 200).astype(int) - 1]
         taken = np.unique(np.searchsorted(-self.scores, -cuts, side="right"))
         hits = np.cumsum(self.labels)[taken - 1]
@@ -55,7 +58,7 @@ class Ranking:
 
 
 def matching_weights(cells: Array, labels: Array) -> Array:
-    """Weights under which every cell has the same share of positives, so that a pair's cell tells nothing."""
+    """Weigh pairs so that every cell has the same share of positives, so that a pair's cell tells nothing."""
     positives, negatives = np.bincount(cells, labels), np.bincount(cells, 1 - labels)
     scale = positives / negatives.clip(1) * negatives.sum() / positives.sum()
     return np.asarray(np.where(labels > 0, negatives[cells] > 0, scale[cells]))

@@ -29,19 +29,22 @@ class Measured:
     variability: Array
 
     def rows(self, keys: Array) -> Array:
-        """The row of each gene key, or -1."""
+        """Return the row of each gene key, or -1."""
         row = np.full(max(self.keys.max(), keys.max(initial=0)) + 1, -1)
         row[self.keys] = np.arange(len(self.keys))
         return np.asarray(row[keys])
 
 
 def ranks(values: Array) -> Array:
-    """From 0 to 1, both excluded."""
+    """Rank values on a scale from 0 to 1, both excluded."""
     return np.asarray(pd.Series(values).rank().to_numpy() / (len(values) + 1))
 
 
 def measure(keys: Array, values: Array) -> Measured:
-    """Genes that were centred, or scaled too, differ only by rounding, and count as alike."""
+    """Measure each gene's profile, level and variability.
+
+    Genes that were centred, or scaled too, differ only by rounding, and count as alike.
+    """
     means, sds = values.mean(axis=1), values.std(axis=1)
     centred = means.std() < 0.02 * np.median(sds)
     variability = np.ones(len(keys))
@@ -86,7 +89,7 @@ class Activity:
         return np.asarray(scores)
 
     def scores(self, keys: Array, halves: int = 0) -> Array:
-        """Of the set, then of some random halves of it. NaN if the dataset has too few of its genes."""
+        """Score a set of genes, and then some random halves of it. NaN if the dataset has too few of its genes."""
         rows = self._rows(keys, _MOST_GENES)
         if len(rows) < FEWEST_GENES:
             return np.full(1 + halves, np.nan)
@@ -101,12 +104,12 @@ class Activity:
 
 
 def process_scores(data: Measured, processes: list[Array], halves: int = 0) -> Array:
-    """Processes x (1 + `halves`), for processes given as gene keys."""
+    """Score processes, given as gene keys: a row for each, with the whole first and then its random `halves`."""
     activity = Activity(data, np.unique(np.concatenate(processes)))
     with serial_blas():
         return np.array([activity.scores(keys, halves) for keys in processes])
 
 
 def standing_out(scores: Array, usual: Array) -> tuple[Array, Array]:
-    """Each process's score less its `usual` one, and its stability. Half the genes give about half the score."""
+    """Return each process's score less its `usual` one, and its stability. Half the genes give about half the score."""
     return scores[:, 0] - usual, (scores[:, 1:] - usual[:, None] / 2 >= HALF_BAR).mean(axis=1)

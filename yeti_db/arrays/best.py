@@ -19,14 +19,17 @@ def _offer(scores: Array, partners: Array, genes: Array, offered: Array, values:
 
 
 class Best:
-    """`partners` (-1 where unfilled) and `scores`, genes x k, best first. The lower number wins a tie."""
+    """Each gene's k best partners so far.
+
+    It holds `partners` (-1 where unfilled) and `scores`, genes x k, best first. The lower number wins a tie.
+    """
 
     def __init__(self, genes: int, k: int) -> None:
         self.scores = np.full((genes, k), -np.inf)
         self.partners = np.full((genes, k), -1)
 
     def floors(self, genes: slice) -> Array:
-        """The score that a new partner of each gene must reach."""
+        """Return the score that a new partner of each gene must reach."""
         return self.scores[genes, -1].copy()
 
     def offer(self, a: Array, b: Array, scores: Array) -> None:
@@ -36,7 +39,7 @@ class Best:
 
 
 def reaching(tile: Array, rows: slice, columns: slice, floors: tuple[Array, Array]) -> tuple[Array, Array, Array]:
-    """Genes a < b and the score of each cell of `tile` that reaches the floor of either gene."""
+    """Return the genes a < b and the score of each cell of `tile` that reaches the floor of either gene."""
     i, j = np.divmod(np.flatnonzero((tile >= floors[0][:, None]) | (tile >= floors[1])), tile.shape[1])
     upper = i + rows.start < j + columns.start
     i, j = i[upper], j[upper]
@@ -44,6 +47,6 @@ def reaching(tile: Array, rows: slice, columns: slice, floors: tuple[Array, Arra
 
 
 def upper_tiles(blocks: list[slice], row_blocks: int | None = None) -> list[tuple[slice, slice]]:
-    """The tiles on and above the diagonal, nearest to it first, so that every gene soon has a floor."""
+    """Return the tiles on and above the diagonal, nearest to it first, so that every gene soon has a floor."""
     rows = blocks[:row_blocks]
     return [tile for gap in range(len(blocks)) for tile in zip(rows, blocks[gap:], strict=False)]

@@ -63,7 +63,8 @@ def _lanes(builder: Any, array: Any, position: Any) -> Any:
 def _add_rows(
     _typing: Any, sums: Any, at: Any, table: Any, offsets: Any, codes: Any, pair: Any, first: Any, last: Any
 ) -> Any:
-    """`sums.flat[at:at + LANES] += table[offsets[g] + codes[g, pair]]` for g from `first` up to `last`.
+    """Add table rows to running sums: `sums.flat[at:at + LANES] += table[offsets[g] + codes[g, pair]]` for g from
+    `first` up to `last`.
 
     Numba's own loop writes the running sums back to memory after each row; here they stay in registers.
     """

@@ -11,17 +11,17 @@ SET_Z_EDGES = np.append(Z_EDGES, 4.5)
 
 
 def set_weights(sizes: Array) -> Array:
-    """1 / size, on a grid of 2^-32 so that sums are exact in any order."""
+    """Weigh each set by 1 / size, on a grid of 2^-32 so that sums are exact in any order."""
     return np.asarray(np.rint(2.0**32 / sizes) / 2.0**32)
 
 
 def membership(sets: Array, genes: Array, shape: tuple[int, int] | None = None) -> sparse.csr_array:
-    """The sets x genes matrix of ones, from one row per distinct member."""
+    """Return the sets x genes matrix of ones, from one row per distinct member."""
     return sparse.csr_array((np.ones(len(sets), np.float32), (sets, genes)), shape=shape)
 
 
 def cooccurrence_moments(members: sparse.csr_array, weights: Array) -> tuple[float, float]:
-    """Mean and SD of the score over all pairs of genes that are in any set, without listing the pairs.
+    """Return the mean and SD of the score over all pairs of genes that are in any set, without listing the pairs.
 
     The sum of squared scores is the sum, over sets S and T, of w_S w_T times the pairs within both.
     """

@@ -14,7 +14,7 @@ _GRID, _JOBS = 2.0**24, 32
 
 
 def on_grid(profiles: Array) -> Array:
-    """Rows of length up to 1, rounded to multiples of 2^-24 (float32).
+    """Round rows of length up to 1 to multiples of 2^-24 (float32).
 
     On that grid every partial sum of a dot product is exact in float64. So SQL and the kernels get
     the very same r, in any order and on any machine, wherever a bin depends on it.
@@ -23,7 +23,7 @@ def on_grid(profiles: Array) -> Array:
 
 
 def unit_profiles(values: Array) -> Array:
-    """Each row centred and scaled to length 1."""
+    """Centre each row and scale it to length 1."""
     centred = values - values.mean(axis=1, keepdims=True)
     centred /= np.abs(centred).max(axis=1, keepdims=True)
     return on_grid(centred / np.linalg.norm(centred, axis=1, keepdims=True))
@@ -47,7 +47,7 @@ def dot_products(profiles: Array, i: Array, j: Array) -> Array:
 
 @vectorized
 def _fisher_sums(r: Array) -> tuple[float, float]:
-    """Sums of f = atanh(r) and f^2, with a series for the logarithm because libm's does not vectorize."""
+    """Return the sums of f = atanh(r) and f^2, with a series for the logarithm because libm's does not vectorize."""
     one, top = np.float32(1), np.float32(MAX_R)
     total = squares = np.float32(0)
     for k in range(r.size):
@@ -76,7 +76,7 @@ def _tile_sums(r: Array, diagonal: int) -> tuple[float, float]:
 
 
 def standardize(total: float, squares: float, n: float) -> tuple[float, float]:
-    """Mean and SD of n scores from their sums, with Sleipnir's SD: sqrt(squares / (n - 1) - mean^2)."""
+    """Return the mean and SD of n scores from their sums, with Sleipnir's SD: sqrt(squares / (n - 1) - mean^2)."""
     mean = total / n
     return mean, float(np.sqrt(max(squares / max(n - 1, 1) - mean**2, 0)))
 
@@ -92,7 +92,7 @@ def _strips_sums(profiles: Array, strips: list[slice]) -> Array:
 
 
 def fisher_moments(profiles: Array) -> tuple[float, float]:
-    """Mean and SD of Fisher z over all pairs of rows, tile by tile."""
+    """Return the mean and SD of Fisher z over all pairs of rows, tile by tile."""
     genes = len(profiles)
     strips = spans(genes, 192)
     jobs = [strips[first::_JOBS] for first in range(min(_JOBS, len(strips)))]
@@ -101,6 +101,6 @@ def fisher_moments(profiles: Array) -> tuple[float, float]:
 
 
 def edges_in_r(mean: float, sd: float) -> Array:
-    """The paper's edges in z as edges in r, so that binning needs no arctanh. ±2 is out of reach."""
+    """Convert the published bin edges from z to r, so that binning needs no arctanh. ±2 is out of reach."""
     fisher = mean + sd * Z_EDGES
     return np.asarray(np.where(np.abs(fisher) > np.arctanh(MAX_R), 2 * np.sign(fisher), np.tanh(fisher)))

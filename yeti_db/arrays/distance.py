@@ -19,7 +19,9 @@ _DIRECT_UP_TO = 300
 
 @vectorized
 def _direct(x: Array, a: Array, b: Array) -> Array:
-    """W by its definition, with the pairs of a batch side by side in SIMD lanes."""
+    """Compute W, the sum of products of distances, by its definition, with the pairs of a batch side by side in SIMD
+    lanes.
+    """
     n = x.shape[1]
     out = np.empty(len(a))
     u, v = np.zeros((n, _BATCH)), np.zeros((n, _BATCH))
@@ -51,7 +53,9 @@ def _direct(x: Array, a: Array, b: Array) -> Array:
 
 @compiled
 def _fenwick(x: Array, order: Array, rank: Array, a: Array, b: Array) -> Array:
-    """W = 2Z - n sum xy for centred rows, where Z sums (x_l - x_k)(y_l - y_k) over concordant samples."""
+    """Compute W, the sum of products of distances, as 2Z - n sum xy for centred rows, where Z sums (x_l - x_k)(y_l -
+    y_k) over concordant samples.
+    """
     n = x.shape[1]
     out = np.empty(len(a))
     tree = np.empty((n + 1, 4))  # sums of 1, x, y and xy, indexed by the rank of y
@@ -106,7 +110,8 @@ def _centred(w: Array, row_sums: Array, totals: Array, a: Array, b: Array) -> Ar
 
 
 def distance_correlation(expression: ArrayLike, pairs: ArrayLike) -> Array:
-    """dCor of each pair of rows: `expression` is genes x samples, `pairs` is M x 2 row numbers.
+    """Return the distance correlation of each pair of rows: `expression` is genes x samples, `pairs` is M x 2 row
+    numbers.
 
     A pair with a constant gene gets 0, as in R's `energy`.
     """

@@ -8,7 +8,9 @@ from yeti_db.arrays import Array
 
 
 def group_processes(pvalues: Array, strength: Array) -> Array:
-    """For each process, the strongest one of its group. `pvalues` are those of each two processes' overlap.
+    """Group processes, and return for each the strongest one of its group.
+
+    `pvalues` are those of each two processes' overlap.
 
     Complete linkage by the nearest-neighbor chain, cut so that each two of a group overlap at P < 0.05 / pairs.
     """

@@ -11,7 +11,7 @@ _TILE = 1024
 
 
 def _nearest(values: Array, gapped: int, k: int) -> Array:
-    """The k nearest rows of each of the first `gapped`, by mean squared difference over shared samples."""
+    """Return the k nearest rows of each of the first `gapped`, by mean squared difference over shared samples."""
     seen = ~np.isnan(values)
     x = np.where(seen, values, 0)
     best = Best(len(x), k)

@@ -10,7 +10,7 @@ _WORDS = 512  # at once, so that a block of rows stays in cache
 
 
 def bit_rows(states: Array, bins: int) -> Array:
-    """One row of bits for each bin of a dataset: which gene pairs fall in it."""
+    """Return one row of bits for each bin of a dataset: which gene pairs fall in it."""
     rows = np.zeros((bins, -(-len(states) // 512) * 64), np.uint8)
     for row, state in zip(rows, range(1, bins + 1), strict=True):
         row[: -(-len(states) // 8)] = np.packbits(states == state)
@@ -19,7 +19,7 @@ def bit_rows(states: Array, bins: int) -> Array:
 
 @compiled
 def _count(bits: Array, start: int, stop: int) -> Array:
-    """Four rows against two at a time, so that each word loaded serves several counts."""
+    """Count shared bits, four rows against two at a time, so that each word loaded serves several counts."""
     out, last = np.zeros((stop - start + 3, stop + 1), np.int64), stop - 1
     for first in range(0, bits.shape[1], _WORDS):
         words = slice(first, first + _WORDS)

@@ -16,7 +16,10 @@ _CODES_AT_ONCE = 8  # so that the tables in use stay in cache
 
 @vectorized
 def _mean_posteriors(sums: Array, contexts: int, out: Array) -> None:
-    """exp(-sum) is 2^whole times a series for 2^t, because libm's exp does not vectorize."""
+    """Average each pair's posteriors over the contexts.
+
+    Here exp(-sum) is 2^whole times a series for 2^t, because libm's exp does not vectorize.
+    """
     f, one = np.float32, np.float32(1)
     for k in range(len(out)):
         total, row = f(0), sums[k]
@@ -32,7 +35,10 @@ def _mean_posteriors(sums: Array, contexts: int, out: Array) -> None:
 
 @compiled
 def _third_quartiles(sums: Array, contexts: int, floors: Array, out: Array) -> None:
-    """Linear interpolation between two order statistics; `SKIPPED` if the upper one is below the floor."""
+    """Take each pair's third quartile of posteriors, by linear interpolation between two order statistics.
+
+    It is `SKIPPED` if the upper one is below the floor.
+    """
     rank, width = 0.75 * (contexts - 1), sums.shape[1]
     fraction = rank - np.floor(rank)
     upper_needs, lower_needs = contexts - int(np.ceil(rank)), contexts - int(rank)
@@ -81,7 +87,7 @@ def _weights(
 
 
 def _aligned(values: Array) -> Array:
-    """A float32 copy that starts on a cache line, so that no table row straddles more lines than it must."""
+    """Return a float32 copy that starts on a cache line, so that no table row straddles more lines than it must."""
     buffer = np.empty(values.size + 16, np.float32)
     skip = -buffer.ctypes.data % 64 // 4
     copy = buffer[skip : skip + values.size].reshape(values.shape)
@@ -111,16 +117,22 @@ class Scorer:
         self.prior = np.pad(prior.astype(np.float32), (0, padding), constant_values=-1e30)
 
     def _codes(self, pairs: int) -> Array:
-        """Rows are an odd number of cache lines apart, or one pair's codes would all share a cache set."""
+        """Make room for the pairs' packed states.
+
+        Rows are an odd number of cache lines apart, or one pair's codes would all share a cache set.
+        """
         return np.zeros((len(self.groups), (pairs // 64 + 1 | 1) * 64), np.uint8)
 
     def _combine(self, codes: Array, floors: Array) -> Array:
-        """The more tables there are to bring into the cache, the more pairs should use each while it is there."""
+        """Turn packed states into weights, in batches.
+
+        The more tables there are to bring into the cache, the more pairs should use each while it is there.
+        """
         batch = int(np.clip(8 * len(self.groups), 256, 4096))
         return _weights(codes, self.table, self.offsets, self.prior, self.contexts, self.mean, floors, batch)
 
     def pairs(self, a: Array, b: Array) -> Array:
-        """The weight of each pair (a[k], b[k])."""
+        """Return the weight of each pair (a[k], b[k])."""
 
         def chunk(span: slice) -> Array:
             count = span.stop - span.start
@@ -133,7 +145,7 @@ class Scorer:
         return np.concatenate([np.empty(0), *ordered_map(chunk, spans(len(a), 1 << 16))])
 
     def tile(self, rows: Array, columns: slice, floors: tuple[Array, Array] | None = None) -> Array:
-        """Weights of `rows` against `columns`. One below both its genes' `floors` may be `SKIPPED`."""
+        """Return the weights of `rows` against `columns`. One below both its genes' `floors` may be `SKIPPED`."""
         shape = (len(rows), columns.stop - columns.start)
         count = shape[0] * shape[1]
         codes = self._codes(count)
@@ -146,7 +158,7 @@ class Scorer:
 
 
 def _log_odds_floor(weights: Array) -> Array:
-    """Log-odds safely below those of `weights`."""
+    """Return log-odds safely below those of `weights`."""
     p = np.clip(weights, 1e-300, 1 - 1e-9)
     return np.where(weights > 1e-300, np.log(p / (1 - p)) - 1e-3, -1e29).astype(np.float32)
 
@@ -166,7 +178,7 @@ class _Binned:
 
 
 def listed_weights(states: list[Array], tables: list[Array], prior: Array, *, mean: bool) -> Array:
-    """A network's weights of pairs whose states in each dataset are known."""
+    """Return a network's weights of pairs whose states in each dataset are known."""
     evidence = [_Binned(len(table) - 1, some) for some, table in zip(states, tables, strict=True)]
     numbers = np.arange(len(states[0]))
     return Scorer(evidence, tables, prior, mean=mean).pairs(numbers, numbers)

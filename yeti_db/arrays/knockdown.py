@@ -11,13 +11,15 @@ from yeti_db.errors import InputError
 
 
 def wells_by(codes: Array) -> list[Array]:
-    """The wells that have each code, by ascending code."""
+    """Return the wells that have each code, by ascending code."""
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
 def plate_zscores(values: Array, plates: Array, control: Array) -> Array:
-    """Wells x genes against the mean and SD of each plate's `control` wells; NaN where those give no SD."""
+    """Standardize wells x genes by the mean and SD of each plate's `control` wells, giving NaN
+    where those give no SD.
+    """
     z = np.empty_like(values)
     for wells in wells_by(plates):
         controls = np.ma.masked_invalid(values[wells[control[wells]]])
@@ -28,7 +30,9 @@ def plate_zscores(values: Array, plates: Array, control: Array) -> Array:
 
 @compiled
 def regress(x: Array, y: Array) -> tuple[Array, Array, Array]:
-    """For each column of y (wells x targets) on x: its finite wells, R squared and slope; NaN if one is constant."""
+    """Regress each column of y (wells x targets) on x, and return its finite wells, R squared and slope; NaN if one is
+    constant.
+    """
     targets = y.shape[1]
     n, mean_x, mean_y = np.zeros(targets), np.zeros(targets), np.zeros(targets)
     for well in range(len(x)):
@@ -53,12 +57,12 @@ def regress(x: Array, y: Array) -> tuple[Array, Array, Array]:
 
 
 def log_bayes_factor(n: Array | float, r2: Array | float, g: float) -> Array:
-    """One predictor against none, under Zellner's g-prior."""
+    """Return the log Bayes factor of one predictor against none, under Zellner's g-prior."""
     return np.asarray((n - 2) / 2 * np.log1p(g) - (n - 1) / 2 * np.log1p(g * (1 - r2)))
 
 
 def best_g(n: Array, r2: Array, weights: Array) -> float:
-    """The g from 1 to n that maximizes the weighted sum of log Bayes factors."""
+    """Return the g from 1 to n that maximizes the weighted sum of log Bayes factors."""
     found = minimize_scalar(
         lambda g: float(-weights @ log_bayes_factor(n, r2, g)),
         bounds=(1, n.max()),
@@ -69,7 +73,7 @@ def best_g(n: Array, r2: Array, weights: Array) -> float:
 
 
 def estimate_g(n: Array, r2: Array, prior: float) -> float:
-    """One g for a regulator's targets, by the EM of Young et al. 2014."""
+    """Estimate one g for a regulator's targets, by the EM of Young et al. 2014."""
     g = float(np.sqrt(n.max()))
     n, r2 = n[~np.isnan(r2)], r2[~np.isnan(r2)]
     for _ in range(100 if len(n) else 0):
@@ -81,7 +85,8 @@ def estimate_g(n: Array, r2: Array, prior: float) -> float:
 
 
 def knockdown_posterior(x: ArrayLike, targets: ArrayLike, prior: ArrayLike = 0.5, g: float | None = None) -> Array:
-    """P(the knocked-down gene regulates each target), as BayesKnockdown has it but without overflow.
+    """Return the probability that the knocked-down gene regulates each target, as BayesKnockdown has it but without
+    overflow.
 
     `x` is that gene's value in each well, or a 0/1 class for the two-class form; `targets` is targets x wells.
     `prior` is one number or one for each target; `g` defaults to sqrt(wells). A constant gene gives NaN.
@@ -98,6 +103,6 @@ def knockdown_posterior(x: ArrayLike, targets: ArrayLike, prior: ArrayLike = 0.5
 
 
 def sampling_offset(positives: int, negatives: int, genes: int, regulators_per_gene: float) -> float:
-    """What a case-control sample adds to the log-odds: the log ratio of its two sampling rates."""
+    """Return what a case-control sample adds to the log-odds: the log ratio of its two sampling rates."""
     edges = genes * regulators_per_gene
     return float(np.log(positives / edges) - np.log(negatives / (genes * genes - edges)))

@@ -14,7 +14,8 @@ COLLINEAR = 1e-10
 
 @dataclass
 class Step:
-    """`column` entered or left at penalty `start`; `beta` is the solution at penalty `end`.
+    """One step of the path, in which `column` entered or left at penalty `start`; `beta` is the solution at penalty
+    `end`.
 
     `rate` is what the coefficients gain on the way, for each unit of penalty.
     """
@@ -28,7 +29,7 @@ class Step:
 
 
 def _with_column(factor: Array, products: Array) -> Array | None:
-    """The upper Cholesky factor with one more unit-length column, or None if that adds nothing."""
+    """Return the upper Cholesky factor with one more unit-length column, or None if that adds nothing."""
     inside = lapack.dtrtrs(factor, products, trans=1)[0]
     if (outside := 1 - inside @ inside) <= COLLINEAR:
         return None

@@ -12,7 +12,7 @@ _CELLS_AT_ONCE = 4_000_000
 
 @compiled
 def table_sums(states: Array, table: Array) -> Array:
-    """For pairs x datasets `states`, the sum of each pair's entries of the datasets x states `table`."""
+    """For pairs x datasets `states`, add up each pair's entries of the datasets x states `table`."""
     out = np.empty(len(states))
     for pair in range(len(states)):
         total = 0.0
@@ -24,7 +24,7 @@ def table_sums(states: Array, table: Array) -> Array:
 
 @compiled
 def state_sums(states: Array, values: Array, width: int) -> Array:
-    """Datasets x states: the sum of `values` over the pairs in each."""
+    """Add up `values` over the pairs in each state of each dataset."""
     out = np.zeros((states.shape[1], width))
     for pair in range(len(states)):
         for dataset in range(states.shape[1]):
@@ -33,7 +33,7 @@ def state_sums(states: Array, values: Array, width: int) -> Array:
 
 
 def fit_tables(states: Array, labels: Array, centre: Array, penalty: float, rounds: int) -> tuple[Array, float]:
-    """The table and intercept that minimize the log loss plus `penalty` / 2 times |table - centre|^2."""
+    """Return the table and intercept that minimize the log loss plus `penalty` / 2 times |table - centre|^2."""
     blocks, width = spans(len(states), max(1, _CELLS_AT_ONCE // states.shape[1])), centre.shape[1]
     rate = (labels.sum() + 0.5) / (len(labels) + 1)
     # The search runs on centred columns of unit curvature, or it would take thousands of rounds.

@@ -19,7 +19,10 @@ _FLOOR = 1e-4
 
 @dataclass
 class Mixture:
-    """`clusters` has a row for each: tau, both means, both variances and the covariance."""
+    """A fitted mixture of Gaussians with swaps.
+
+    `clusters` has a row for each: tau, both means, both variances and the covariance.
+    """
 
     clusters: Array
     pi: float
@@ -36,7 +39,10 @@ class Mixture:
 
 @vectorized
 def _exponentials(row: Array, top: Array, total: Array) -> None:
-    """row = exp(row - top), added to total. A series, because libm's exp does not vectorize."""
+    """Replace a row by exp(row - top), and add it to total.
+
+    This uses a series, because libm's exp does not vectorize.
+    """
     for i in range(len(row)):
         x = max(row[i] - top[i], -200.0)
         k = np.int32(x * 1.4426950408889634 + 1023.5)
@@ -49,7 +55,10 @@ def _exponentials(row: Array, top: Array, total: Array) -> None:
 
 @vectorized
 def _expect(y: Array, clusters: Array, pi: float, density: Array, scale: Array) -> float:
-    """The log-likelihood. `density[2k + swapped] * scale` become the responsibilities."""
+    """Run the expectation step, and return the log-likelihood.
+
+    `density[2k + swapped] * scale` become the responsibilities.
+    """
     top = np.full(y.shape[1], -1e300)
     for j in range(len(density)):
         tau, mean_u, mean_v, uu, vv, uv = clusters[j // 2]
@@ -117,7 +126,10 @@ _MIRROR = [0, 2, 1, 4, 3, 5]
 
 
 def fit_from(y: Array, clusters: Array, pi: float, steps: int = 1000, gain: float = 1e-9) -> Mixture:
-    """EM on wells x 2 from a start, until a step gains no more than `gain`. Of two mirror images, pi >= 0.5."""
+    """Run EM on wells x 2 values from a start, until a step gains no more than `gain`.
+
+    Of two mirror images, pi >= 0.5.
+    """
     clusters, floor = np.array(clusters, dtype=float), _FLOOR * y.var(axis=0).mean()
     pi, loglik, shares = _iterate(np.ascontiguousarray(y.T), clusters, float(pi), steps, gain, floor)
     bic, swapped = 2 * loglik - 6 * len(clusters) * np.log(len(y)), shares[1::2].sum(axis=0)
@@ -127,7 +139,7 @@ def fit_from(y: Array, clusters: Array, pi: float, steps: int = 1000, gain: floa
 
 
 def _nearest_centres(points: Array, count: int) -> list[Array]:
-    """The points around each centre of a seeded k-means++ choice."""
+    """Return the points around each centre of a seeded k-means++ choice."""
     random = np.random.default_rng(count)
     distances = [np.square(points - np.median(points, axis=0)).sum(axis=1)]
     for _ in range(count - 1):
@@ -137,7 +149,7 @@ def _nearest_centres(points: Array, count: int) -> list[Array]:
 
 
 def _start(y: Array, groups: list[Array]) -> Array:
-    """A cluster for each group of wells, mirrored to the side where most of them lie."""
+    """Start a cluster for each group of wells, mirrored to the side where most of them lie."""
     rows = []
     for wells in groups:
         part = y[wells]
@@ -160,7 +172,7 @@ def _split_widest(clusters: Array) -> Array:
 
 
 def mcdc(y: Array) -> Mixture:
-    """The best of 1 to 9 clusters by BIC for the wells x 2 values of a bead pair, which must vary.
+    """Fit the best of 1 to 9 clusters by BIC for the wells x 2 values of a bead pair, which must vary.
 
     Each count has three seeded starts: slices along the main axis, the last fit with a cluster split, and k-means++.
     """

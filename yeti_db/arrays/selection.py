@@ -64,7 +64,7 @@ def _block_sums(block: tuple[Array, Array]) -> tuple[int, Array, Array]:
 
 @np.errstate(invalid="ignore")
 def centred_products(blocks: Iterable[tuple[Array, Array]]) -> tuple[int, Array]:
-    """The row count and centred sums of products of [X y], from non-empty blocks of rows."""
+    """Return the row count and centred sums of products of [X y], from non-empty blocks of rows."""
     n, mean, products = 0, np.zeros(1), np.zeros((1, 1))
     for count, block_mean, block_products in ordered_map(_block_sums, blocks):
         shift = block_mean - mean
@@ -75,7 +75,9 @@ def centred_products(blocks: Iterable[tuple[Array, Array]]) -> tuple[int, Array]
 
 
 def _covariance_statistic(gram: Array, c: Array, earlier: Step | None, step: Step) -> float:
-    """c'b at the step's end, less the same for the lasso on only the columns active before it."""
+    """Compute the covariance test's statistic: c'b at the step's end, less the same for the lasso on only the columns
+    active before it.
+    """
     if earlier is None or not earlier.beta.any():
         return float(c @ step.beta)
     kept = np.flatnonzero(earlier.beta)
@@ -98,7 +100,7 @@ def _choose(statistics: Array, pvalues: Array, sizes: Array) -> tuple[int, str]:
 
 
 def select_from_products(n: int, products: Array) -> Selection:
-    """`select_sources` from the result of `centred_products`."""
+    """Do what `select_sources` does, from the result of `centred_products`."""
     lengths, q = np.sqrt(np.diag(products)[:-1].clip(0)), products[-1, -1]
     used = np.flatnonzero(lengths > 0)
     if not (len(used) and q > 0):

@@ -10,7 +10,7 @@ def _log_cosh(x: Array) -> Array:
 
 
 def context_shares(log_odds: Array, *, mean: bool) -> Array:
-    """Non-negative shares that sum to 1, such that `shares @ log_odds` is the logit of the combined weight.
+    """Return non-negative shares that sum to 1, such that `shares @ log_odds` is the logit of the combined weight.
 
     The weight is a mixture p = sum m_c p_c: even for the mean, of two order statistics for the quartile.
     With s_c the slope of the logistic curve's chord from L_c to L = logit p, sum m_c s_c (L_c - L) = 0.

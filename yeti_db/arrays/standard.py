@@ -12,7 +12,7 @@ OVERLAP_P = 0.05
 
 
 def overlap_pvalues(sets: sparse.csr_array) -> sparse.coo_array:
-    """The hypergeometric P of each overlap between rows of a sets x genes matrix, where it is not empty."""
+    """Return the hypergeometric P of each overlap between rows of a sets x genes matrix, where it is not empty."""
     sizes = np.diff(sets.indptr)
     shared = (sets @ sets.T).tocoo()
     one, other = sizes[shared.row], sizes[shared.col]
@@ -24,7 +24,9 @@ def overlap_pvalues(sets: sparse.csr_array) -> sparse.coo_array:
 
 
 def labelled_pairs(contexts: sparse.csr_array, related: sparse.csr_array) -> Iterator[tuple[Array, Array, Array]]:
-    """Genes a < b and their label, in blocks. Both arguments are sets x genes, over the contexts' genes.
+    """Yield the gold standard in blocks: the genes a < b and their label.
+
+    Both arguments are sets x genes, over the contexts' genes.
 
     A positive shares a context. A negative shares no context and no `related` set (curated terms, pathways
     and negative terms), and its genes are not in two contexts that overlap significantly.

@@ -31,7 +31,7 @@ class _Genes:
     """Unused room for profiles in a temporary file, if they would not fit in memory."""
 
     def positions(self, keys: Array, positions: Array) -> Array:
-        """For each chosen gene its entry of `positions`, or -1."""
+        """Return for each chosen gene its entry of `positions`, or -1."""
         out = np.full(self.count + 1, -1, np.int32)
         out[self.number[keys]] = positions
         return out[:-1]
@@ -44,7 +44,7 @@ class _Genes:
 
 
 def _read_profiles(genes: _Genes, dataset_ids: list[int]) -> dict[int, tuple[Array, Array]]:
-    """Each dataset's positions and profiles. One query serves several, as a thousand queries take seconds."""
+    """Return each dataset's positions and profiles. One query serves several, as a thousand queries take seconds."""
     rows = arrow(
         genes.con,
         "SELECT dataset_id, gene_key, profile FROM profile WHERE dataset_id BETWEEN ? AND ? "
@@ -91,7 +91,10 @@ def _pairs(genes: _Genes, dataset_id: int, bins: int, default_state: int) -> Evi
 
 
 def _triangle(genes: _Genes, dataset_id: int, bins: int) -> Evidence:
-    """The rows of the chosen genes go to a temporary file, as a genome-wide triangle is 300 MB."""
+    """Load a dataset that has a bin for every pair.
+
+    The rows of the chosen genes go to a temporary file, as a genome-wide triangle is 300 MB.
+    """
     position, every = genes.covered(dataset_id)
     needed = np.sort(position[position >= 0])
     lengths = len(every) - 1 - needed.astype(np.int64)
@@ -133,7 +136,7 @@ def _spill(con: Connection, dataset_ids: list[int], genes: int) -> Array | None:
 
 
 def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[Evidence]:
-    """The datasets, for the genes with the ascending `keys`, which they number from 0."""
+    """Load datasets for the genes with the ascending `keys`, which they number from 0."""
     number = np.full(scalar(con, "SELECT count(*) FROM gene"), -1, np.int32)
     number[keys] = np.arange(len(keys))
     genes = _Genes(con, len(keys), number, _spill(con, dataset_ids, len(keys)))
@@ -159,7 +162,7 @@ def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[
 
 
 def renumber(a: Array, b: Array) -> tuple[Array, Array, Array]:
-    """The ascending keys that occur in some pairs, and the pairs as positions among those keys."""
+    """Return the ascending keys that occur in some pairs, and the pairs as positions among those keys."""
     present = np.zeros(max(a.max(initial=0), b.max(initial=0)) + 1, bool)
     present[a] = present[b] = True
     number = (np.cumsum(present) - 1).astype(np.int32)
@@ -167,7 +170,7 @@ def renumber(a: Array, b: Array) -> tuple[Array, Array, Array]:
 
 
 def stored_expression(con: Connection, dataset_id: int) -> Measured:
-    """With its genes in the order that reading its file gives."""
+    """Load an expression dataset of the compendium, with its genes in the order that reading its file gives."""
     rows = arrow(
         con,
         "SELECT gene_key, level, variability, profile FROM profile JOIN gene USING (gene_key) WHERE dataset_id = ? "
@@ -179,6 +182,6 @@ def stored_expression(con: Connection, dataset_id: int) -> Measured:
 
 
 def context_members(con: Connection) -> list[Array]:
-    """The gene keys of each context, in order."""
+    """Return the gene keys of each context, in order."""
     contexts, keys = arrays(con, "SELECT context_id, gene_key FROM context_gene ORDER BY ALL")
     return np.split(keys, np.searchsorted(contexts, np.arange(2, scalar(con, "SELECT count(*) FROM context") + 1)))

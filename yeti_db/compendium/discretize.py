@@ -26,14 +26,14 @@ def _dataset_states(pairs: tuple[Array, Array], dataset: Evidence) -> Array:
 
 
 def pair_states(evidence: Sequence[Evidence], a: Array, b: Array) -> list[Array]:
-    """Each dataset's states of the pairs."""
+    """Return each dataset's states of the pairs."""
     return list(distributed_map(_dataset_states, (a, b), evidence))
 
 
 def discretize(
     con: Connection, part: int, commit: Callable[[], None] = lambda: None, *, temporary: bool = False
 ) -> None:
-    """`commit` is called after each whole table."""
+    """Bin the stored pairs of a part in the datasets that lack them, calling `commit` after each whole table."""
     missing = column(
         con,
         "SELECT dataset_id FROM dataset ANTI JOIN (FROM state_column WHERE part = $1) USING (dataset_id) ORDER BY name",

@@ -112,7 +112,7 @@ class _Networks:
 
 
 def _coverage(con: Connection, disease: str) -> int:
-    """The compendium's datasets that are labelled with the disease, or with a narrower one."""
+    """Count the compendium's datasets that are labelled with the disease, or with a narrower one."""
     terms = narrower_terms(con, disease)
     labelled = "list_has_any(list_transform(mesh, lambda term: lower(term)), ?)"
     return int(scalar(con, f"SELECT count(*) FROM study JOIN dataset ON dataset_id = input_id WHERE {labelled}", terms))
@@ -121,7 +121,10 @@ def _coverage(con: Connection, disease: str) -> int:
 def disease_scores(
     con: Connection, entries: list[ExpressionEntry], sets_name: str | None, methods: list[Method], seed: int
 ) -> pd.DataFrame:
-    """A row for each dataset and network. `swap` is its DSS over that of its disease in other diseases' networks."""
+    """Return a row for each dataset and network.
+
+    `swap` is its DSS over that of its disease in other diseases' networks.
+    """
     keys = network_genes(con)
     sets = disease_sets(con, sets_name)
     cases = read_cases(con, entries, sets)

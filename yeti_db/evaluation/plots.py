@@ -44,7 +44,10 @@ def _boxes(axes: Axes, scores: pd.DataFrame, score: str, networks: list[str], ti
 
 
 def _trade_off(axes: Axes, scores: pd.DataFrame) -> None:
-    """The paper's figure 2b: one dataset's networks are joined. Large marks are means with their standard errors."""
+    """Draw the publication's figure 2b: one dataset's networks are joined.
+
+    Large marks are means with their standard errors.
+    """
     shown = scores[(scores.network == "yeti") | scores.method.isin(["", scores.method[scores.method != ""].iloc[0]])]
     shown = shown[shown.network.isin(["coexpression", "generic", "yeti"])]
     for _, rows in shown.groupby("dataset"):

@@ -30,7 +30,7 @@ class DiseasePairs:
         return cls(a, b, np.repeat(np.arange(len(parts)), [len(part) for part in parts]))
 
     def scores(self, weights: Array) -> Array:
-        """FAS and DSS (rows) for every disease (columns). Pairs with a weight of NaN are not in the network."""
+        """Return FAS and DSS (rows) for every disease (columns). Pairs with a weight of NaN are not in the network."""
         held = ~np.isnan(weights)
         with np.errstate(invalid="ignore"):
             means = np.bincount(self.group, np.where(held, weights, 0)) / np.bincount(self.group, held)

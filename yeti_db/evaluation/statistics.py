@@ -15,7 +15,7 @@ Side = tuple[str, str]
 
 
 def _geometric(values: pd.Series[float]) -> tuple[float, float, float]:
-    """The geometric mean and its 95% t interval."""
+    """Return the geometric mean and its 95% t interval."""
     logs = np.log(values.dropna().to_numpy())
     half = stats.t.ppf(0.975, len(logs) - 1) * stats.sem(logs)
     return np.exp(logs.mean()), np.exp(logs.mean() - half), np.exp(logs.mean() + half)
@@ -52,7 +52,10 @@ def _rows(group: str, scores: pd.DataFrame, methods: list[str]) -> Iterator[tupl
 
 
 def summarize(scores: pd.DataFrame, methods: list[str]) -> dict[str, pd.DataFrame]:
-    """Over all datasets, then over each group. Tests are paired, one-tailed t-tests. Too few datasets give NaN."""
+    """Summarize the scores over all datasets, then over each group.
+
+    Tests are paired, one-tailed t-tests. Too few datasets give NaN.
+    """
     groups = [("all", scores), *((str(name), rows) for name, rows in scores.groupby("group") if name)]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         rows = [row for name, some in groups for row in _rows(name, some, methods)]

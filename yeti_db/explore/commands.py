@@ -121,7 +121,7 @@ class Exploring:
             return compare(find_network(con, first), find_network(con, second), top)
 
     def similar(self, network: str, genes: Genes, *, method: str | None = None) -> pd.DataFrame:
-        """Every other gene, ranked by its connection to `genes` beyond what its own degree explains."""
+        """Return every other gene, ranked by its connection to `genes` beyond what its own degree explains."""
         from yeti_db.explore.similar import similar_genes
 
         with self._opened(network, method, genes) as (found, query):

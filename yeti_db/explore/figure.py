@@ -22,7 +22,10 @@ def _width(weight: float) -> float:
 
 
 def draw_neighborhood(path: Path, title: str, edges: pd.DataFrame, asked: Array, symbols: Array) -> None:
-    """`edges` are between gene keys. With a column `direction` they get arrowheads, or bars where they repress."""
+    """Draw a neighborhood into a file.
+
+    `edges` are between gene keys. With a column `direction` they get arrowheads, or bars where they repress.
+    """
     if not len(edges):
         raise InputError("There are no such edges to draw. Lower --min-weight.")
     if len(drawn := nearest(edges, asked, MOST_NEIGHBORS)) < len(edges):

@@ -23,7 +23,10 @@ OTHER_TYPE, PAR_Y = "gene of another type", "Y copy of a pseudoautosomal gene"
 
 
 class Match(NamedTuple):
-    """`key` is -1 if no one gene has the name. A load drops the name if there is a `problem`."""
+    """What a name turned out to mean.
+
+    `key` is -1 if no one gene has the name. A load drops the name if there is a `problem`.
+    """
 
     key: int
     problem: str = ""
@@ -117,7 +120,7 @@ class GeneIndex:
         return set(column(self.con, "SELECT name FROM gene_name WHERE rank <= 2"))
 
     def recognized(self, names: Sequence[str]) -> int:
-        """How many of the names are gene names, of whatever type."""
+        """Count how many of the names are gene names, of whatever type."""
         return sum(found.problem not in (UNKNOWN, UNNAMED) for found in self.match(names))
 
     def admit(self, names: Sequence[str], *, case_matters: bool = False) -> None:
@@ -145,7 +148,7 @@ class GeneIndex:
         self._found.clear()
 
     def explain(self, name: str) -> str:
-        """Why `name` is no gene, with what the user may have meant."""
+        """Say why `name` is no gene, with what the user may have meant."""
         (found,) = self.match([name])
         if found.problem == AMBIGUOUS:
             return f"{name} is ambiguous: it may be {found.detail}. Use one of those, or an Entrez ID."
@@ -157,7 +160,7 @@ class GeneIndex:
         return cause + (f" Did you mean {', '.join(close)}?" if close else "")
 
     def require(self, names: Sequence[str]) -> Array:
-        """The keys of genes that a user asks about; an error names each that is not one gene."""
+        """Return the keys of genes that a user asks about; an error names each that is not one gene."""
         keys = np.array([found.key for found in self.match(names)], dtype=np.int32)
         unknown = list(dict.fromkeys(names[i] for i in np.flatnonzero(keys < 0).tolist()))
         more = [f"... and {len(unknown) - 8} more."] if len(unknown) > 8 else []
@@ -166,12 +169,15 @@ class GeneIndex:
 
 
 def symbols(con: Connection) -> Array:
-    """Every gene's symbol, indexed by its key."""
+    """Return every gene's symbol, indexed by its key."""
     return arrays(con, "SELECT symbol FROM gene ORDER BY gene_key")[0]
 
 
 def distinct_symbols(con: Connection, keys: Array | None = None) -> Array:
-    """Of `keys` or all genes, for files and graphs that key genes by name. A symbol's later bearers get their ID."""
+    """Return distinct symbols of `keys` or all genes, for files and graphs that key genes by name.
+
+    A symbol's later bearers get their ID.
+    """
     first = "row_number() OVER (PARTITION BY symbol ORDER BY in_scope DESC, gene_key) = 1"
     asked = "" if keys is None else "WHERE symbol IN (SELECT symbol FROM gene WHERE gene_key IN (SELECT unnest(?)))"
     found, names = arrays(

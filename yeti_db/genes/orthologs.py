@@ -26,7 +26,7 @@ class MouseGene(NamedTuple):
 
 
 def has_orthologs(con: Connection) -> bool:
-    """Whether a table of orthologs is loaded."""
+    """Tell whether a table of orthologs is loaded."""
     return bool(scalar(con, "SELECT count(*) FROM input WHERE kind = 'orthologs'"))
 
 
@@ -61,7 +61,7 @@ def use_mouse_names(con: Connection, input_id: int) -> None:
 
 
 def uses_mouse_names(con: Connection) -> bool:
-    """Whether `use_mouse_names` has renamed the genes on this connection."""
+    """Tell whether `use_mouse_names` has renamed the genes on this connection."""
     return bool(scalar(con, "SELECT count(*) FROM duckdb_tables() WHERE temporary AND table_name = 'gene'"))
 
 

@@ -34,7 +34,7 @@ NOT_AVAILABLE = {"NA", "NAN"}
 
 
 def lookups(name: str) -> list[str]:
-    """Keys to try in turn: the name in upper case, then without version, isoform, prefix or second name."""
+    """List the keys to try in turn: the name in upper case, then without version, isoform, prefix or second name."""
     keys = [name.upper()]
     if not name.isalnum():
         for key in keys:
@@ -44,7 +44,7 @@ def lookups(name: str) -> list[str]:
 
 
 def _parts(name: str) -> list[str]:
-    """The stable ID and then the symbol of a compound such as `ENSG00000141510.4;TP53`, if it names one gene."""
+    """Return the stable ID and then the symbol of a compound such as `ENSG00000141510.4;TP53`, if it names one gene."""
     if bracketed := _BRACKETED_ENTREZ.fullmatch(name):
         return [bracketed[1] or bracketed[2]]
     ids = set(_ENSEMBL_GENE.findall(name))
@@ -55,7 +55,7 @@ def _parts(name: str) -> list[str]:
 
 
 def dated_symbols(name: str) -> list[str]:
-    """The symbols that a spreadsheet would turn into the date `name`; none if it is no such date."""
+    """Return the symbols that a spreadsheet would turn into the date `name`; none if it is no such date."""
     key = name.upper()
     date = _DAY_MONTH.fullmatch(key) or _MONTH_DAY.fullmatch(key) or _ISO_DATE.fullmatch(key)
     if not date:

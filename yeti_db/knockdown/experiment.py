@@ -50,7 +50,7 @@ _TABLE_OPTIONS = ["platform", "scale", "genes_in", "decimal", "sheet", "value_co
 
 @dataclass
 class Experiment:
-    """`wells` has well, plate, guide and regulator, which is a gene's key or -1 for a control.
+    """A knockdown experiment. `wells` has well, plate, guide and regulator, which is a gene's key or -1 for a control.
 
     `values` is wells x genes, and `holds` says what they are. Single cells are in `cells` instead, as blocks of counts.
     """
@@ -183,7 +183,9 @@ def _read_cells(
 
 
 def _are_contrasts(values: Array) -> bool:
-    """Whether genes x wells lie about zero, as z-scores and log ratios do, and not each gene about its own level."""
+    """Tell whether genes x wells lie about zero, as z-scores and log ratios do, and not each gene
+    about its own level.
+    """
     if not 0.25 < (values < 0).sum() / max(int((abs(values) > 0).sum()), 1) < 0.75:
         return False
     levels = median(values, axis=1)
@@ -248,7 +250,7 @@ def _read_matrix(
 
 
 def _are_cells(sheet: Sheet, design: Design, entry: KnockdownEntry) -> bool:
-    """Whether the rows of an h5ad or 10x file are tested as single cells, and not as wells."""
+    """Tell whether the rows of an h5ad or 10x file are tested as single cells, and not as wells."""
     as_published = entry.form not in (None, "screen") or entry.g != "sqrt" or entry.mcdc
     if as_published or entry.standardized or entry.single_cells is False:
         return False

@@ -39,7 +39,9 @@ def _auroc(learner: Any, x: Array, y: Array, folds: Any) -> float:
 
 
 def compare(features: pd.DataFrame, labels: Array, regulators: Array, rounds: int, seed: int) -> pd.DataFrame:
-    """Mean AUROC over rounds of 10 folds of pairs, and of regulators, on at most 1,000 seeded pairs."""
+    """Return each learner's mean AUROC over rounds of 10 folds of pairs, and of regulators, on at most 1,000 seeded
+    pairs.
+    """
     some = np.sort(np.random.default_rng(seed).permutation(len(labels))[:MOST_PAIRS])
     x, y, groups = features.to_numpy()[some], labels[some], regulators[some]
     learners = {

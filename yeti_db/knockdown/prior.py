@@ -31,7 +31,7 @@ LARGEST_TERM = 100
 
 
 class _Sources:
-    """Stores what each feature is computed from."""
+    """A writer of what each feature is computed from."""
 
     def __init__(self, con: Connection, input_id: int, genes: GeneIndex) -> None:
         self.con, self.input_id, self.genes = con, input_id, genes
@@ -86,7 +86,7 @@ class _Sources:
 
 
 def _training_pairs(entry: PriorEntry, genes: GeneIndex, report: Report) -> pd.DataFrame:
-    """The known pairs, and as many seeded others of a known regulator and a gene that they could have had."""
+    """Return the known pairs, and as many seeded others of a known regulator and a gene that they could have had."""
     known = read_regulations(entry.path, genes, report, admit=True).query("label == 1")
     targets = np.unique(known.target)
     if entry.genes:

@@ -37,7 +37,7 @@ class Simulation:
         return symbols(self.genes)
 
     def members(self) -> list[Array]:
-        """Each process's genes. Sizes are spread evenly on a log scale."""
+        """Return each process's genes. Sizes are spread evenly on a log scale."""
         random = self._random(0)
         low, high = np.log(self.process_sizes)
         sizes = np.exp(random.uniform(low, high, self.processes)).astype(int)
@@ -60,7 +60,7 @@ class Simulation:
         return pd.DataFrame(values.round(3), index=pd.Index(self.symbols, name="gene"), columns=columns)
 
     def user_dataset(self, samples: int = 40, user: int = 0) -> pd.DataFrame:
-        """A dataset in which only `planted_processes(user)` are active."""
+        """Return a dataset in which only `planted_processes(user)` are active."""
         return self._expression(self._random(2, user), self.members(), self.planted_processes(user), samples)
 
     def _write_knowledge(self, folder: Path, members: list[Array]) -> None:
@@ -122,7 +122,7 @@ def process_id(process: int) -> str:
 
 
 def write_matrix(frame: pd.DataFrame, path: Path) -> None:
-    """As `to_csv`, but several times as fast."""
+    """Write a matrix as `to_csv` does, but several times as fast."""
     import pyarrow as pa
     from pyarrow import csv
 

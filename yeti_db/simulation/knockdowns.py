@@ -34,7 +34,7 @@ class Plates:
         )
 
     def experiment(self) -> tuple[pd.DataFrame, pd.DataFrame, Array]:
-        """Genes x wells, the table of wells, and which bead pairs (wells x pairs) were swapped."""
+        """Simulate the plates: genes x wells, the table of wells, and which bead pairs (wells x pairs) were swapped."""
         random, names = np.random.default_rng([self.seed, 1]), symbols(self.genes)
         layout = np.append(np.full(self.controls, -1), np.repeat(np.arange(self.regulators), self.replicates))
         knocked, plate = np.tile(layout, self.plates), np.repeat(np.arange(self.plates), len(layout))
@@ -59,7 +59,9 @@ class Plates:
         return pd.DataFrame(values.T.round(3), pd.Index(names, name="gene"), wells_table.well), wells_table, swapped
 
     def write(self, folder: Path) -> None:
-        """The plates, and material for a prior: half the regulators' edges as known, the others' as a reference."""
+        """Write the plates, and material for a prior: half the regulators' edges as known, the
+        others' as a reference.
+        """
         folder.mkdir(parents=True, exist_ok=True)
         random, names, edges = np.random.default_rng([self.seed, 2]), symbols(self.genes), self.edges()
         expression, wells, _ = self.experiment()
@@ -83,7 +85,7 @@ class Plates:
 
 
 def knockout_screen(seed: int, genes: int = 100, controls: int = 10) -> tuple[Array, Array]:
-    """One noisy steady state for each gene's knockout, then the controls; and the edges (regulator x target).
+    """Simulate one noisy steady state for each gene's knockout, then the controls; and the edges (regulator x target).
 
     A few hubs regulate most genes, with feed-forward loops, through Hill functions. Effects travel down chains.
     """

@@ -8,7 +8,7 @@ from yeti_db.storage.tables import column
 
 
 def state_tables(con: Connection, part: int) -> dict[str, list[int]]:
-    """The datasets in each table of a part."""
+    """Return the datasets in each table of a part."""
     rows = con.execute(
         "SELECT table_name, list(dataset_id ORDER BY dataset_id) FROM state_column "
         "WHERE part = ? AND dataset_id IN (SELECT dataset_id FROM dataset) GROUP BY ALL ORDER BY ALL",

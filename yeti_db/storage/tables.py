@@ -19,7 +19,7 @@ ROW_GROUP = 122_880
 
 
 def scalar(con: Connection, sql: str, *parameters: Any) -> Any:
-    """The first value of the first row, or None."""
+    """Return the first value of the first row, or None."""
     rows = con.execute(sql, parameters).fetchall()
     return rows[0][0] if rows else None
 
@@ -29,7 +29,7 @@ def column(con: Connection, sql: str, *parameters: Any) -> list[Any]:
 
 
 def arrays(con: Connection, sql: str, *parameters: Any) -> list[Array]:
-    """Each column of a result, which must hold no NULL."""
+    """Return each column of a result, which must hold no NULL."""
     return [np.asarray(values) for values in con.execute(sql, parameters).fetchnumpy().values()]
 
 
@@ -38,12 +38,12 @@ def arrow(con: Connection, sql: str, *parameters: Any) -> pa.Table:
 
 
 def matrix(lists: pa.ChunkedArray) -> Array:
-    """A column of equally long lists, with at least one row, as a new two-dimensional array."""
+    """Return a column of equally long lists, with at least one row, as a new two-dimensional array."""
     return np.concatenate([chunk.flatten().to_numpy() for chunk in lists.chunks]).reshape(len(lists), -1)
 
 
 def list_column(values: Array) -> pa.Array:
-    """The rows of a two-dimensional array as a column of lists."""
+    """Return the rows of a two-dimensional array as a column of lists."""
     return pa.LargeListArray.from_arrays(np.arange(len(values) + 1) * values.shape[1], values.ravel())
 
 
@@ -97,7 +97,7 @@ def all_contexts(con: Connection) -> list[int]:
 
 
 def digest(value: Any) -> str:
-    """A fingerprint of anything that JSON can hold."""
+    """Return a fingerprint of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 

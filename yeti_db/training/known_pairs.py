@@ -55,7 +55,7 @@ class KnownPairs:
         self.kept: dict[int, tuple[Array, Array]] = {}
 
     def _weights(self, chunk: slice) -> tuple[Array, Array]:
-        """The weights of a run of pairs, and the row of each pair among them."""
+        """Return the weights of a run of pairs, and the row of each pair among them."""
         if chunk.start in self.kept:
             return self.kept[chunk.start]
         query = "SELECT pair, log_ratios FROM source_weight WHERE part = 0 AND pair >= ? AND pair < ?"
