@@ -31,10 +31,17 @@ def test_kernel_and_sql_agree(human):
     np.testing.assert_allclose(found.weight, stored.weight, rtol=0, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["flu_H3N2_symptomatic", "flu_H3N2_subject1", "Alasoo2018_macrophage_ifng"])
-def test_plus_finds_the_antiviral_response(human, name):
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("flu_H3N2_symptomatic", {"response to virus"}),
+        ("flu_H3N2_subject1", {"response to virus"}),
+        ("Alasoo2018_macrophage_ifng", {"response to interferon-gamma", "response to bacterium"}),  # and Salmonella
+    ],
+)
+def test_plus_finds_the_response_to_what_the_samples_met(human, name, expected):
     found = human.analyze(shared(f"data/expression/user/{name}.tsv.gz"), "trial", "plus", edges=False, replace=True)
-    assert "response to virus" in found.name.head(5).tolist()
+    assert expected <= set(found.name.head(5))
 
 
 def test_plus_keeps_known_partners_and_leaves_out_what_is_off(human):
