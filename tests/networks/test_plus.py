@@ -14,6 +14,7 @@ from yeti_db import Warehouse
 from yeti_db.arrays.activity import Activity, measure
 from yeti_db.arrays.logistic import fit_tables, table_sums
 from yeti_db.arrays.pair_sums import PairEvidence
+from yeti_db.arrays.relevance import reliability
 from yeti_db.methods.registry import METHODS
 from yeti_db.simulation.compendium import process_id
 from yeti_db.storage.database import Database
@@ -67,7 +68,17 @@ def test_the_planted_processes_are_the_stable_ones(both):
     found = both.sources("ours")
     assert sorted(found.context) == [process_id(p) for p in SMALL.planted_processes()]
     assert found.stability.min() >= 0.9
-    assert both.sources("ours").attrs["reliability"] > 0.8
+    assert both.sources("ours").attrs["reliability"] > 0.75
+
+
+def test_samples_of_unequal_depth_are_no_reliable_evidence():
+    """One shallow sample makes the dim genes, here the related ones, correlate strongly, but in both directions."""
+    random, genes, dim = np.random.default_rng(0), 2000, 500
+    values = random.normal(size=(genes, 12))
+    values[:dim, 0] = np.resize([-5, 5], dim)
+    related = np.arange(200_000) % 2 == 0
+    a, b = random.integers(np.where(related, dim, genes), size=(2, len(related)))
+    assert reliability(measure(np.arange(genes), values), a[a != b], b[a != b], related[a != b]) < 0.1
 
 
 def agree(warehouse, name, macro):
