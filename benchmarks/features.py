@@ -32,12 +32,16 @@ def _inputs(folder: Path, scale: int) -> None:
     first = random.integers(simulation.genes - 1, size=100_000 * scale)
     pairs = np.column_stack([first, random.integers(first + 1, simulation.genes)])
     pd.DataFrame(simulation.symbols[pairs]).to_csv(folder / "pairs.tsv", sep="\t", header=False, index=False)
+    diseases = (
+        "\t".join([f"disease_{k}", "-", *simulation.symbols[genes]]) for k, genes in enumerate(simulation.members())
+    )
+    (folder / "diseases.gmt").write_text("\n".join(diseases))
     (folder / "genes.txt").write_text("\n".join(simulation.symbols[: int(100 * scale**0.5)]))
 
 
 def _steps(f: Path) -> list[Step]:
     mine, genes, plates, wells = f / "my_dataset.tsv", f / "genes.txt", f / "plates.tsv", f / "wells.tsv"
-    judged = {"sets": f / "perturbations.gmt", "disease": "perturbation_1"}
+    judged = {"sets": f / "diseases.gmt", "disease": "disease_1"}
     steps: list[Step] = [
         ("ingest", ["manifest", f / "manifest.toml"], lambda w: w.ingest("manifest", f / "manifest.toml")),
         ("build --method paper", [], lambda w: w.build("paper")),
