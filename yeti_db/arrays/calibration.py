@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from yeti_db.arrays import Array
@@ -50,6 +49,8 @@ def fit_logistic(columns: Array, share: Array, counts: Array, penalty: Array, le
         errors = counts * (expit(log_odds) - share)
         value = counts @ (np.logaddexp(0, log_odds) - share * log_odds) + coefficients @ penalty @ coefficients / 2
         return value / total, np.append(errors.sum(), errors @ design + penalty @ coefficients / scale) / total
+
+    from scipy.optimize import minimize  # slow to load, and queries only apply a line that was fitted before
 
     start = np.append(logit((counts @ share + 0.5) / (total + 1)), least * scale)
     bounds = [(None, None), *((low, None) for low in start[1:])]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
 
 from yeti_db.arrays import Array
 from yeti_db.parallel import spans
@@ -13,6 +13,8 @@ OVERLAP_P = 0.05
 
 def overlap_pvalues(sets: sparse.csr_array) -> sparse.coo_array:
     """Return the hypergeometric P of each overlap between rows of a sets x genes matrix, where it is not empty."""
+    from scipy import stats  # slow to load, and queries import this module without calling it
+
     sizes = np.diff(sets.indptr)
     shared = (sets @ sets.T).tocoo()
     one, other = sizes[shared.row], sizes[shared.col]
