@@ -1,5 +1,6 @@
 """One budget of threads and memory for DuckDB, BLAS and the kernels, and the Dask cluster if there is one."""
 
+import math
 import os
 import re
 import threading
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from yeti_db.errors import InputError
+from yeti_db.errors import InputError, YetiError
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,16 @@ def memory_share(share: float) -> int:
 
     usual = min(max(8e9, 2e9 * thread_count()), 0.9 * psutil.virtual_memory().total)
     return int(share * (resources().memory or usual))
+
+
+def require_memory(needed: float, what: str) -> None:
+    """Refuse a job that must hold more bytes at once than the budget has, and say how much would do."""
+    if needed > (budget := memory_share(1)):
+        enough = math.ceil(needed / 1e8) / 10
+        raise YetiError(
+            f"{what} needs about {enough:,g} GB of memory, and may use {budget / 1e9:,.3g} GB. "
+            f"Give --memory {enough:g}GB, if the machine has that much."
+        )
 
 
 @cache
