@@ -3,8 +3,8 @@
 import numpy as np
 
 from yeti_db.arrays import Array
-from yeti_db.arrays.expressed import expressed_genes, expressed_ranks, usually_silent
 from yeti_db.errors import InputError
+from yeti_db.genes.index import symbols
 from yeti_db.networks.base import OpenNetwork
 from yeti_db.storage.tables import run, scalar
 from yeti_db.studies.study import Study, stored_study
@@ -31,10 +31,5 @@ def expressed_keys(network: OpenNetwork, study: Study) -> Array:
     keys = study.keys
     if not len(network.off_genes()):  # not every method leaves them out itself
         levels = run(network.con, "usual_genes").df().set_index("gene_key").level
-        usual = levels.reindex(keys).to_numpy(float)
-        controls = np.isin(keys, levels.index[usually_silent(levels.to_numpy(float))])
-        if study.values is study.measured.profiles:
-            keys = keys[expressed_ranks(study.measured.level, usual, controls)]
-        else:
-            keys = keys[expressed_genes(study.values, study.scale, study.measured.level, usual, controls)]
+        keys = keys[study.expressed(levels.reindex(range(len(symbols(network.con)))).to_numpy(float))]
     return np.intersect1d(keys, network.genes())

@@ -7,6 +7,7 @@ import pandas as pd
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.activity import Measured, measure
+from yeti_db.arrays.expressed import expressed_genes, expressed_ranks, usually_silent
 from yeti_db.compendium.datasets import stored_expression
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.entries import ExpressionEntry
@@ -42,6 +43,13 @@ class Study:
     def keys(self) -> Array:
         """The key of the gene in each row of `values`."""
         return self.measured.keys
+
+    def expressed(self, usual_level: Array) -> Array:
+        """Call each gene expressed or off. `usual_level` has the compendium's level of every gene key, or NaN."""
+        usual, controls = usual_level[self.keys], usually_silent(usual_level)[self.keys]
+        if self.values is self.measured.profiles:
+            return expressed_ranks(self.measured.level, usual, controls)
+        return expressed_genes(self.values, self.scale, self.measured.level, usual, controls)
 
 
 @dataclass

@@ -10,7 +10,6 @@ from yeti_db.arrays import Array, relevance
 from yeti_db.arrays.activity import HALVES, STABLE, Measured, process_scores, standing_out
 from yeti_db.arrays.calibration import calibrate
 from yeti_db.arrays.correlation import on_grid
-from yeti_db.arrays.expressed import expressed_genes, expressed_ranks, usually_silent
 from yeti_db.arrays.features import leading_components
 from yeti_db.arrays.learned import Emphasis, LearnedScorer
 from yeti_db.arrays.pair_sums import PairEvidence
@@ -115,7 +114,7 @@ class Tailor:
         """Tailor by which genes are prominent in the study, and by the processes whose genes vary together."""
         if study.tissue:
             return self.to_tissue(GeneScores(study.keys, study.tissue.relevance, study.tissue.expressed), study)
-        data, expressed = study.measured, self.expressed(study)
+        data, expressed = study.measured, study.expressed(self.usual_level)
         usual = self.usual_level[data.keys], self.usual_variability[data.keys]
         scores = GeneScores(data.keys, relevance.prominence(data.level, data.variability, *usual), expressed)
         if study.contrast:
@@ -152,13 +151,6 @@ class Tailor:
         found.sources["weight"] = found.emphasis.context_weights[found.selected]
         found.summary |= tally(tests) | {"scored": len(tests), "contrasted": differs}
         return found
-
-    def expressed(self, study: Study) -> Array:
-        """Call each of a study's genes expressed or off."""
-        usual, controls = self.usual_level[study.keys], usually_silent(self.usual_level)[study.keys]
-        if study.values is study.measured.profiles:
-            return expressed_ranks(study.measured.level, usual, controls)
-        return expressed_genes(study.values, study.scale, study.measured.level, usual, controls)
 
     def varying_together(self, data: Measured, expressed: Array) -> tuple[Processes, int]:
         """Select the processes whose expressed genes vary together beyond chance, and count those with a score."""
