@@ -17,8 +17,8 @@ before = numba.config.CACHE_DIR
 def double(x):
     return 2 * x
 
+print(double(21), sum(double.dispatcher.stats.cache_hits.values()))
 assert numba.config.CACHE_DIR == before
-print(double(21), sum(double.stats.cache_hits.values()))
 """
 
 

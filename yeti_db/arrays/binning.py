@@ -13,10 +13,12 @@ from scipy import sparse
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.compiled import compiled, vectorized
-from yeti_db.arrays.correlation import dot_product
+from yeti_db.arrays.correlation import dot_product, fill_panel
+from yeti_db.arrays.lanes import LANES, ROWS_AT_ONCE, add_sure_states, multiply_panel, popcount
 
 Edges = tuple[float, ...]
-_STRIP = 64  # rows of r that are made at once, and binned while they are in cache
+_STRIP = 32 * ROWS_AT_ONCE  # rows of r that are made at once, and binned while they are in cache
+_SHORT = 2.0**15  # r times this is compared as a 16-bit integer
 
 
 class Evidence(Protocol):
@@ -48,38 +50,36 @@ def _correlation_pairs(profiles: Array, i: Array, j: Array, edges: Edges, radix:
 
 
 @vectorized
-def _add_states(scores: Array, lowered: Edges, raised: Edges, scale: Array, out: Array) -> bool:
-    """Add the states by the raised edges, and say whether the lowered ones would give others."""
-    doubt = np.int32(0)
-    for k in range(len(scores)):
-        state = _correlation_state(scores[k], raised)
-        doubt = np.int32(doubt | (state ^ _correlation_state(scores[k], lowered)))
-        out[k] += scale[k] * np.uint8(state)
-    return bool(doubt)
-
-
-@compiled
-def _correlation_tile(
-    profiles: Array, i: Array, j: Array, edges: tuple[Edges, Edges, Edges], radix: int, out: Array
-) -> None:
-    """Bin a tile by r in float32, and again exactly where r lies between the lowered and raised copy of an edge."""
-    exact, lowered, raised = edges
-    rows, scale = np.flatnonzero(i >= 0), np.empty(len(j), np.uint8)
-    right, r = np.empty((profiles.shape[1], len(j)), np.float32), np.empty((_STRIP, len(j)), np.float32)
+def _correlation_tile(profiles: Array, i: Array, j: Array, edges: Edges, bounds: Array, radix: int, out: Array) -> None:
+    """Bin a tile by r in float32, and again exactly where r is too near an edge. `out` has whole lanes of columns."""
+    rows, places, count = np.zeros(len(i) + ROWS_AT_ONCE, np.int64), np.empty(len(i), np.int64), 0
+    for k in range(len(i)):
+        if i[k] >= 0:
+            rows[count], places[count] = i[k], k
+            count += 1
+    scale = np.zeros(out.shape[1], np.uint8)
     for k in range(len(j)):  # absent columns are computed and masked, which beats scattering
         scale[k] = radix * (j[k] >= 0)
-        for sample in range(len(right)):
-            right[sample, k] = profiles[j[k], sample]
-    for first in range(0, len(rows), _STRIP):
-        strip = rows[first : first + _STRIP]
-        np.dot(profiles[i[strip]], right, r[: len(strip)])
-        for at, row in enumerate(strip):
-            if _add_states(r[at], lowered, raised, scale, out[row]):
-                for k in range(len(j)):
-                    least = _correlation_state(r[at, k], raised)
-                    if least != _correlation_state(r[at, k], lowered):
-                        score = dot_product(profiles[i[row]], profiles[j[k]])
-                        out[row, k] += scale[k] * (_correlation_state(score, exact) - least)
+    panels = np.empty((out.shape[1] // LANES, profiles.shape[1], LANES), np.float32)
+    for number in range(len(panels)):
+        fill_panel(profiles, j[number * LANES :], _SHORT, panels[number])
+    r = np.empty((_STRIP, LANES), np.float32)
+    for first in range(0, count, _STRIP):
+        strip, size = rows[first:], min(_STRIP, count - first)
+        for number in range(len(panels)):
+            panel, column = panels[number], number * LANES
+            multiply_panel(profiles, strip, 0, panel, r)
+            for k in range(size):
+                if k % ROWS_AT_ONCE == 0 and k + ROWS_AT_ONCE < size:  # one step ahead, so that both kinds of work overlap
+                    multiply_panel(profiles, strip, k + ROWS_AT_ONCE, panel, r)
+                place = places[first + k]
+                doubts = add_sure_states(r, k, bounds, scale, column, out, place * out.shape[1] + column)
+                while doubts:
+                    at = column + popcount(np.uint64((doubts & -doubts) - 1))
+                    doubts &= doubts - 1
+                    if scale[at]:
+                        score = dot_product(profiles[strip[k]], profiles[j[at]])
+                        out[place, at] += radix * _correlation_state(score, edges)
 
 
 @dataclass
@@ -95,14 +95,20 @@ class Correlations:
         _correlation_pairs(self.profiles, self.position[a], self.position[b], tuple(self.edges), radix, out)
 
     @cached_property
-    def _bounds(self) -> tuple[Edges, Edges, Edges]:
+    def _bounds(self) -> Array:
         error = (self.profiles.shape[1] + 4) * 2.0**-24  # the most that float32 moves a product of unit rows
-        lowered, raised = (tuple((self.edges + shift).astype(np.float32)) for shift in (-error, error))
-        return tuple(self.edges), lowered, raised
+        lowered, raised = np.trunc(_SHORT * (self.edges - error)) - 1, np.trunc(_SHORT * (self.edges + error))
+        return np.concatenate([lowered.clip(max=32766), raised]).clip(-32768, 32767).astype(np.int16).repeat(LANES)
 
     def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
-        if len(self.profiles):
-            _correlation_tile(self.profiles, self.position[rows], self.position[columns], self._bounds, radix, out)
+        if not len(self.profiles):
+            return
+        padding = -out.shape[1] % LANES
+        whole = np.zeros((len(out), out.shape[1] + padding), np.uint8) if padding or not out.flags.c_contiguous else out
+        i, j = self.position[rows], self.position[columns]
+        _correlation_tile(self.profiles, i, j, tuple(self.edges), self._bounds, radix, whole)
+        if whole is not out:
+            out += whole[:, : out.shape[1]]
 
 
 def _canonical(matrix: sparse.csr_array) -> sparse.csr_array:

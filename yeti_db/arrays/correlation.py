@@ -3,14 +3,15 @@
 import numpy as np
 
 from yeti_db.arrays import Array
-from yeti_db.arrays.compiled import vectorized
+from yeti_db.arrays.compiled import compiled, vectorized
+from yeti_db.arrays.lanes import LANES, ROWS_AT_ONCE, multiply_panel
 from yeti_db.cluster import distributed_map
 from yeti_db.parallel import spans
 
 Z_EDGES = np.array([-1.5, -0.5, 0.5, 1.5, 2.5, 3.5])
 MAX_R = 0.9999
 """|r| is clamped here, so that identical genes have a finite Fisher z."""
-_GRID, _JOBS = 2.0**24, 32
+_GRID, _JOBS, _BATCH = 2.0**24, 32, 32 * ROWS_AT_ONCE
 
 
 def on_grid(profiles: Array) -> Array:
@@ -45,6 +46,15 @@ def dot_products(profiles: Array, i: Array, j: Array) -> Array:
     return out
 
 
+@compiled
+def fill_panel(profiles: Array, rows: Array, factor: float, panel: Array) -> None:
+    """Turn up to `LANES` rows of `profiles`, times `factor`, into the columns of `panel`. The row -1 gives zeros."""
+    for lane in range(LANES):
+        row = rows[lane] if lane < len(rows) else -1
+        for sample in range(len(panel)):
+            panel[sample, lane] = profiles[row, sample] * np.float32(factor) if row >= 0 else np.float32(0)
+
+
 @vectorized
 def _fisher_sums(r: Array) -> tuple[float, float]:
     """Return the sums of f = atanh(r) and f^2, with a series for the logarithm because libm's does not vectorize."""
@@ -52,11 +62,11 @@ def _fisher_sums(r: Array) -> tuple[float, float]:
     total = squares = np.float32(0)
     for k in range(r.size):
         x = min(max(r[k], -top), top)
-        ratio = np.float32((one + x) / (one - x))
-        bits = ratio.view(np.int32)
-        exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)  # ratio = m 2^exponent, m near 1
-        m = np.int32(bits - (exponent << 23)).view(np.float32)
-        s = (m - one) / (m + one)
+        above, below = np.float32(one + x), np.float32(one - x).view(np.int32)
+        # above / below = m 2^exponent, with m near 1
+        exponent = np.int32(np.int32(above.view(np.int32) - below + 0x400000) >> 23)
+        scaled = np.int32(below + (exponent << 23)).view(np.float32)
+        s = (above - scaled) / (above + scaled)
         q = s * s
         series = np.float32(1 / 3) + q * (np.float32(1 / 5) + q * (np.float32(1 / 7) + q * np.float32(1 / 9)))
         f = np.float32(exponent) * np.float32(0.34657359027997264) + s + s * q * series
@@ -66,12 +76,24 @@ def _fisher_sums(r: Array) -> tuple[float, float]:
 
 
 @vectorized
-def _tile_sums(r: Array, diagonal: int) -> tuple[float, float]:
+def _strip_sums(profiles: Array, columns: Array, rows: Array) -> tuple[float, float]:
+    """Return the Fisher sums of a run of `LANES` genes with all earlier genes and with each other.
+
+    `rows` counts from 0, and is padded to a whole number of batches with any gene.
+    """
+    panel, r = np.empty((profiles.shape[1], LANES), np.float32), np.empty((_BATCH, LANES), np.float32)
+    fill_panel(profiles, columns, 1.0, panel)
     total = squares = 0.0
-    for i in range(r.shape[0]):
-        row_total, row_squares = _fisher_sums(r[i, max(0, i + diagonal) :])
-        total += row_total
-        squares += row_squares
+    for first in range(0, columns[-1], _BATCH):
+        batch = rows[first : first + _BATCH]
+        for k in range(0, _BATCH, ROWS_AT_ONCE):
+            multiply_panel(profiles, batch, k, panel, r)
+        for k in range(max(columns[0] - first, 0), _BATCH):
+            for lane in range(min(first + k - columns[0] + 1, LANES)):
+                r[k, lane] = 0
+        batch_total, batch_squares = _fisher_sums(r.reshape(-1))
+        total += batch_total
+        squares += batch_squares
     return total, squares
 
 
@@ -81,20 +103,15 @@ def standardize(total: float, squares: float, n: float) -> tuple[float, float]:
     return mean, float(np.sqrt(max(squares / max(n - 1, 1) - mean**2, 0)))
 
 
-def _strip_sums(profiles: Array, rows: slice) -> Array:
-    tiles = spans(len(profiles), 1024, rows.start)
-    sums = [_tile_sums(profiles[rows] @ profiles[t].T, rows.start - t.start + 1) for t in tiles]
-    return np.asarray(np.sum(sums, axis=0))
-
-
 def _strips_sums(profiles: Array, strips: list[slice]) -> Array:
-    return np.array([_strip_sums(profiles, rows) for rows in strips])
+    rows = np.arange(len(profiles) + _BATCH).clip(max=len(profiles) - 1)
+    return np.array([_strip_sums(profiles, rows[strip], rows) for strip in strips])
 
 
 def fisher_moments(profiles: Array) -> tuple[float, float]:
-    """Return the mean and SD of Fisher z over all pairs of rows, tile by tile."""
-    genes = len(profiles)
-    strips = spans(genes, 192)
+    """Return the mean and SD of Fisher z over all pairs of rows, strip by strip."""
+    genes, profiles = len(profiles), np.ascontiguousarray(profiles, np.float32)
+    strips = spans(genes, LANES)
     jobs = [strips[first::_JOBS] for first in range(min(_JOBS, len(strips)))]
     total, squares = np.concatenate(list(distributed_map(_strips_sums, profiles, jobs))).sum(axis=0)
     return standardize(float(total), float(squares), genes * (genes - 1) / 2)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from yeti_db.arrays import Array
-from yeti_db.arrays.compiled import compiled, popcount
+from yeti_db.arrays.compiled import compiled
+from yeti_db.arrays.lanes import popcount
 from yeti_db.parallel import ordered_map, spans
 
 _WORDS = 512  # at once, so that a block of rows stays in cache

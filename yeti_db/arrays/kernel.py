@@ -7,7 +7,8 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.binning import Evidence, pack
-from yeti_db.arrays.compiled import LANES, add_rows, compiled, count_from, vectorized
+from yeti_db.arrays.compiled import compiled, vectorized
+from yeti_db.arrays.lanes import LANES, add_rows, count_from
 from yeti_db.parallel import ordered_map, spans
 
 SKIPPED = -1.0

@@ -5,6 +5,7 @@ It is a whole number of steps of 1/512, so it is exact in any order of summation
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -24,9 +25,12 @@ _ROWS_AT_ONCE = 1024
 
 
 @compiled
-def _add_entries(codes: Array, table: Array, out: Array) -> None:
+def _add_entries(codes: Array, tables: Array, out: Array) -> None:
+    """Add the entries of four tables, and clear their codes. One table at a time takes twice as long."""
+    one, two, three, four = codes[0], codes[1], codes[2], codes[3]
     for k in range(len(out)):
-        out[k] += table[codes[k]]
+        out[k] += tables[0, one[k]] + tables[1, two[k]] + tables[2, three[k]] + tables[3, four[k]]
+    codes[:] = 0
 
 
 @compiled
@@ -84,23 +88,30 @@ class PairEvidence:
             out += likeness.steps(likeness.cosines(a, b))
         return out.clip(-LARGEST, LARGEST)
 
+    @cached_property
+    def _packed(self) -> tuple[list[list[tuple[int, int]]], Array]:
+        """The groups of datasets that share a byte, and the table of each group, followed by some of zeros."""
+        groups = pack([dataset.bins for dataset in self.datasets], 256)
+        tables = np.zeros((len(groups) + 3, 256), np.int32)
+        for table, group in zip(tables, groups, strict=False):
+            sums = np.zeros(1, np.int32)
+            for number, _ in group:
+                sums = (self.tables[number][:, None] + sums).ravel()
+            table[: len(sums)] = sums
+        return groups, tables
+
     def strip(self, columns: slice) -> Array:
         """Return the sums of a block of columns with all genes up to its end, as int16 rows of `WIDTH`."""
-        width, groups = columns.stop - columns.start, []
-        for group in pack([dataset.bins for dataset in self.datasets], 256):
-            table = np.zeros(1, np.int32)
-            for number, _ in group:
-                table = (self.tables[number][:, None] + table).ravel()
-            groups.append((group, table))
+        width, (groups, tables) = columns.stop - columns.start, self._packed
         found = np.zeros((columns.stop, WIDTH), "<i2")
         for rows in spans(columns.stop, _ROWS_AT_ONCE):
             numbers = np.arange(rows.start, rows.stop)
-            out = np.zeros(len(numbers) * width, np.int32)
-            for group, table in groups:
-                codes = np.zeros((len(numbers), width), np.uint8)
-                for number, radix in group:
-                    self.datasets[number].add_tile(numbers, columns, radix, codes)
-                _add_entries(codes.ravel(), table, out)
+            out, codes = np.zeros(len(numbers) * width, np.int32), np.zeros((4, len(numbers), width), np.uint8)
+            for first in range(0, len(groups), 4):
+                for code, group in zip(codes, groups[first : first + 4], strict=False):
+                    for number, radix in group:
+                        self.datasets[number].add_tile(numbers, columns, radix, code)
+                _add_entries(codes.reshape(4, -1), tables[first : first + 4], out)
             for likeness in self.likenesses:
                 out += likeness.steps(likeness.tile(rows, columns).ravel())
             found[rows, :width] = out.clip(-LARGEST, LARGEST).reshape(-1, width)
