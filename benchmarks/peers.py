@@ -21,8 +21,8 @@ from yeti_db.arrays.correlation import Z_EDGES, edges_in_r, fisher_moments, unit
 from yeti_db.arrays.impute import impute_knn
 from yeti_db.arrays.kernel import listed_weights
 from yeti_db.arrays.mcdc import mcdc
+from yeti_db.compendium.bins import load_tables
 from yeti_db.compendium.datasets import context_members
-from yeti_db.compendium.tables import load_tables
 from yeti_db.methods import distance_correlation, select_sources
 from yeti_db.parallel import ordered_map, spans
 from yeti_db.simulation.compendium import Simulation

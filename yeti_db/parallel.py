@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -151,6 +151,11 @@ def ordered_map[T, R](work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
         return
     with serial_blas(), ThreadPoolExecutor(workers) as pool:
         yield from in_order(partial(pool.submit, run_on_one_thread, work), jobs, 2 * workers)
+
+
+def exact_map[T, R](work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R]:
+    """Do as `ordered_map` for work that rounds alike on any number of threads, so a lone job needs no setting up."""
+    return map(work, jobs) if len(jobs) <= 1 else ordered_map(work, jobs)
 
 
 def spans(stop: int, size: int, start: int = 0) -> list[slice]:

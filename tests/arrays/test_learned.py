@@ -12,9 +12,11 @@ from yeti_db.arrays.activity import measure, ranks
 from yeti_db.arrays.binning import Correlations
 from yeti_db.arrays.calibration import Calibration, calibrate
 from yeti_db.arrays.correlation import unit_profiles
-from yeti_db.arrays.learned import Emphasis, LearnedScorer, as_membership
-from yeti_db.arrays.pair_sums import WIDTH, Likeness, PairEvidence, StoredSums
+from yeti_db.arrays.learned import Emphasis, LearnedScorer
+from yeti_db.arrays.likeness import as_membership
+from yeti_db.arrays.pair_sums import Likeness, PairEvidence
 from yeti_db.arrays.ridge import PENALTY, KernelRidge
+from yeti_db.arrays.stored_sums import WIDTH, StoredSums
 from yeti_db.parallel import Resources, spans, using
 
 GENES = 300
@@ -119,7 +121,7 @@ def test_calibration_finds_a_bent_line_from_a_biased_sample_and_always_rises():
     kept = labels | (random.random(len(scores)) < 0.2)
     line = calibrate(scores[kept], labels[kept] * 1.0, np.where(labels, 1, 5.0)[kept])
     assert np.abs(expit(line.log_odds(scores)) - truth)[truth > 0.5].mean() < 0.03
-    assert line.scores(line.log_odds(scores[:9])) == pytest.approx(scores[:9])
+    assert line.scores(line.weights(scores[:9])) == pytest.approx(scores[:9], abs=1e-4)
     backwards = calibrate(-scores, labels * 1.0, np.ones(len(scores)))
     assert (np.diff(backwards.log_odds(np.linspace(-9, 9, 50))) > 0).all()
 

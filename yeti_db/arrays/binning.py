@@ -18,7 +18,7 @@ from yeti_db.arrays.lanes import LANES, ROWS_AT_ONCE, add_sure_states, multiply_
 
 Edges = tuple[float, ...]
 _STRIP = 32 * ROWS_AT_ONCE  # rows of r that are made at once, and binned while they are in cache
-_SHORT = 2.0**15  # r times this is compared as a 16-bit integer
+_SHORT = 32_000.0  # r times this is compared as a 16-bit integer
 
 
 class Evidence(Protocol):
@@ -68,10 +68,9 @@ def _correlation_tile(profiles: Array, i: Array, j: Array, edges: Edges, bounds:
         strip, size = rows[first:], min(_STRIP, count - first)
         for number in range(len(panels)):
             panel, column = panels[number], number * LANES
-            multiply_panel(profiles, strip, 0, panel, r)
+            for k in range(0, size, ROWS_AT_ONCE):
+                multiply_panel(profiles, strip, k, panel, r)
             for k in range(size):
-                if k % ROWS_AT_ONCE == 0 and k + ROWS_AT_ONCE < size:  # one step ahead, so that both kinds of work overlap
-                    multiply_panel(profiles, strip, k + ROWS_AT_ONCE, panel, r)
                 place = places[first + k]
                 doubts = add_sure_states(r, k, bounds, scale, column, out, place * out.shape[1] + column)
                 while doubts:
@@ -96,9 +95,9 @@ class Correlations:
 
     @cached_property
     def _bounds(self) -> Array:
-        error = (self.profiles.shape[1] + 4) * 2.0**-24  # the most that float32 moves a product of unit rows
+        error = (self.profiles.shape[1] + 6) * 2.0**-24  # the most that float32 moves a product of unit rows
         lowered, raised = np.trunc(_SHORT * (self.edges - error)) - 1, np.trunc(_SHORT * (self.edges + error))
-        return np.concatenate([lowered.clip(max=32766), raised]).clip(-32768, 32767).astype(np.int16).repeat(LANES)
+        return np.concatenate([lowered, raised]).clip(-32768, 32767).astype(np.int16).repeat(LANES)
 
     def add_tile(self, rows: Array, columns: slice, radix: int, out: Array) -> None:
         if not len(self.profiles):

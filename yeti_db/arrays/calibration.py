@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
 from yeti_db.arrays import Array
 from yeti_db.parallel import serial_blas
@@ -29,10 +28,15 @@ class Calibration:
             found += bend * np.maximum(scores - knot, 0)
         return found
 
-    def scores(self, log_odds: Array) -> Array:
-        """Invert `log_odds`."""
-        corners = np.concatenate([[-1e4], self.knots, [1e4]])
-        return np.asarray(np.interp(log_odds, self.log_odds(corners), corners))
+    def weights(self, scores: Array) -> Array:
+        """Turn scores into probabilities."""
+        return np.asarray(1 / (1 + np.exp(np.minimum(-self.log_odds(scores), 700))))
+
+    def scores(self, weights: Array) -> Array:
+        """Invert `weights`, erring low."""
+        corners, share = np.concatenate([[-1e4], self.knots, [1e4]]), np.clip(weights, 0, 1 - 1e-9)
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.interp(np.log(share / (1 - share)) - 1e-6, self.log_odds(corners), corners))
 
 
 def fit_logistic(columns: Array, share: Array, counts: Array, penalty: Array, least: float) -> tuple[float, Array]:
@@ -40,6 +44,10 @@ def fit_logistic(columns: Array, share: Array, counts: Array, penalty: Array, le
 
     Each row stands for `counts` pairs, of which `share` are related.
     """
+    # SciPy is slow to load, and queries only apply a line that was fitted before.
+    from scipy.optimize import minimize
+    from scipy.special import expit, logit
+
     centre = np.average(columns, axis=0, weights=counts)
     scale = np.sqrt(np.average((columns - centre) ** 2, axis=0, weights=counts)).clip(1e-3)
     design, total = (columns - centre) / scale, counts.sum()
@@ -49,8 +57,6 @@ def fit_logistic(columns: Array, share: Array, counts: Array, penalty: Array, le
         errors = counts * (expit(log_odds) - share)
         value = counts @ (np.logaddexp(0, log_odds) - share * log_odds) + coefficients @ penalty @ coefficients / 2
         return value / total, np.append(errors.sum(), errors @ design + penalty @ coefficients / scale) / total
-
-    from scipy.optimize import minimize  # slow to load, and queries only apply a line that was fitted before
 
     start = np.append(logit((counts @ share + 0.5) / (total + 1)), least * scale)
     bounds = [(None, None), *((low, None) for low in start[1:])]

@@ -1,4 +1,4 @@
-"""The machine operations that Numba does not expose, in LLVM's portable vector types. Kernels call them by `Intrinsic`."""
+"""The machine operations that Numba does not expose, in portable LLVM vectors. Kernels get them from `lanes`."""
 
 from typing import Any
 

@@ -8,25 +8,23 @@ on the tile that it is in, or on the number of threads.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
-from scipy.special import expit, logit
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.calibration import Calibration
-from yeti_db.arrays.compiled import compiled, vectorized
+from yeti_db.arrays.compiled import interpreted, vectorized
 from yeti_db.arrays.correlation import dot_products
-from yeti_db.arrays.likeness import rounded
-from yeti_db.arrays.pair_sums import STEPS, PairEvidence, StoredSums
-from yeti_db.parallel import ordered_map, spans
+from yeti_db.arrays.stored_sums import STEPS, StoredSums
+from yeti_db.parallel import exact_map, spans
 
+_FEW_PAIRS = 256
+_WORTH_PICKING = 0.15
+"""If more than this share of a tile may reach its floors, it is quicker to compute all of it."""
 LEAST_MEMBERSHIP = 2.0**-9
 """This is added to every predicted membership, so that the logarithm is finite."""
-
-
-def as_membership(predicted: Array) -> Array:
-    """Turn predictions of membership into P: cut to the range 0 to 1, raised a little, and on the grid."""
-    return rounded(predicted.clip(0, 1) + LEAST_MEMBERSHIP)
 
 
 @vectorized
@@ -41,19 +39,28 @@ def shared_membership(membership: Array, weights: Array, a: Array, b: Array) -> 
     return out
 
 
-@compiled
-def _reaching(
-    sums: Array, shared: Array, own: Array, coefficients: tuple[float, float], needed: tuple[Array, ...]
-) -> Array:
-    """Mark the cells whose score may reach either gene's floor. A float's bits bound its logarithm from above."""
-    (row_terms, column_terms, row_floors, column_floors), bits = needed, shared.view(np.int64)
+@vectorized
+def _reaching(sums: Array, shared: Array, own: Array, coefficients: Array, needed: tuple[Array, ...]) -> Array:
+    """Mark the cells whose score may reach either gene's floor, in float32 with a margin for its rounding.
+
+    A float's bits bound its logarithm from above.
+    """
+    (row_terms, column_terms, row_floors, column_floors), bits = needed, shared.view(np.int32)
+    of_sums, of_bits, of_own, constant = coefficients[0], coefficients[1], coefficients[2], coefficients[3]
     out = np.empty(sums.shape, np.bool_)
     for i in range(sums.shape[0]):
+        term, floor = row_terms[i] + constant, row_floors[i]
         for j in range(sums.shape[1]):
-            most = (np.float64(bits[i, j]) * 2.0**-52 - 1022.9) * np.log(2)
-            score = sums[i, j] / STEPS + coefficients[0] * most + coefficients[1] * own[i, j]
-            out[i, j] = score + row_terms[i] + column_terms[j] >= min(row_floors[i], column_floors[j])
+            score = of_sums * np.float32(sums[i, j]) + of_bits * np.float32(bits[i, j]) + of_own * own[i, j]
+            out[i, j] = score + term + column_terms[j] >= min(floor, column_floors[j])
     return out
+
+
+class PairSums(Protocol):
+    """Gives the part of the score that no study changes."""
+
+    def pairs(self, a: Array, b: Array) -> Array:
+        """Return the sum of each pair (a[k], b[k]), in steps."""
 
 
 @dataclass
@@ -80,7 +87,7 @@ class Emphasis:
 class LearnedScorer:
     """Gives the weights of one network. `generic` is the emphasis of the generic one, if this one is tailored."""
 
-    sums: StoredSums | PairEvidence
+    sums: PairSums
     membership: Array
     coefficient: float
     emphasis: Emphasis
@@ -93,15 +100,16 @@ class LearnedScorer:
 
     def scores(self, a: Array, b: Array, sums: Array, emphasis: Emphasis) -> Array:
         """Return the scores, before calibration, of pairs whose stored sums are known."""
-        shared = shared_membership(self.membership, emphasis.context_weights, a, b)
-        return self._added(emphasis, a, b, (sums, shared, dot_products(emphasis.profiles, a, b)))
+        with interpreted(len(a) <= _FEW_PAIRS):
+            shared = shared_membership(self.membership, emphasis.context_weights, a, b)
+            return self._added(emphasis, a, b, (sums, shared, dot_products(emphasis.profiles, a, b)))
 
     def _weights(self, a: Array, b: Array, emphasis: Emphasis) -> Array:
         def some(span: slice) -> Array:
             scores = self.scores(a[span], b[span], self.sums.pairs(a[span], b[span]), emphasis)
-            return np.asarray(expit(emphasis.calibration.log_odds(scores)))
+            return emphasis.calibration.weights(scores)
 
-        return np.concatenate([np.empty(0), *ordered_map(some, spans(len(a), 1 << 16))])
+        return np.concatenate([np.empty(0), *exact_map(some, spans(len(a), 1 << 16))])
 
     def pairs(self, a: Array, b: Array) -> Array:
         """Return the weight of each pair (a[k], b[k])."""
@@ -111,22 +119,30 @@ class LearnedScorer:
         """Return each pair's weight in the generic network, if this network is tailored."""
         return self._weights(a, b, self.generic) if self.generic else None
 
+    @cached_property
+    def _weighted(self) -> Array:
+        return np.asarray(self.membership * self.emphasis.context_weights, np.float32)
+
+    def _may_reach(self, rows: Array, columns: slice, sums: Array, floors: tuple[Array, Array]) -> Array:
+        """Return the cells of a tile that are worth an exact weight."""
+        emphasis, per_doubling = self.emphasis, self.coefficient * np.log(2)
+        shared = self._weighted[rows] @ self.membership[columns].T
+        own = emphasis.profiles[rows] @ emphasis.profiles[columns].T
+        coefficients = [1 / STEPS, per_doubling * 2.0**-23, emphasis.coexpression, 0.005 - per_doubling * 126.913]
+        needed = emphasis.gene_terms[rows], emphasis.gene_terms[columns], *map(emphasis.calibration.scores, floors)
+        narrow = tuple(values.astype(np.float32) for values in needed)
+        return np.flatnonzero(_reaching(sums, shared, own, np.array(coefficients, np.float32), narrow))
+
     def tile(self, rows: Array, columns: slice, floors: tuple[Array, Array] | None = None) -> Array:
         """Return the weights of `rows` against `columns`. One below both its genes' `floors` may be -1."""
         emphasis, others = self.emphasis, np.arange(columns.start, columns.stop)
-        if isinstance(self.sums, PairEvidence):
+        if not isinstance(self.sums, StoredSums):
             return self.pairs(np.repeat(rows, len(others)), np.tile(others, len(rows))).reshape(len(rows), -1)
         sums = self.sums.tile(rows, columns)
+        if floors and len(cells := self._may_reach(rows, columns, sums, floors)) < _WORTH_PICKING * sums.size:
+            (i, j), weights = np.divmod(cells, len(others)), np.full(sums.size, -1.0)
+            weights[cells] = emphasis.calibration.weights(self.scores(rows[i], others[j], sums.take(cells), emphasis))
+            return weights.reshape(sums.shape)
         shared = (self.membership[rows] * emphasis.context_weights) @ self.membership[columns].astype(float).T
         own = emphasis.profiles[rows].astype(float) @ emphasis.profiles[columns].astype(float).T
-        least = [
-            emphasis.calibration.scores(logit(np.clip(floor, 0, 1 - 1e-9)) - 1e-6)
-            for floor in floors or (np.zeros(len(rows)), np.zeros(len(others)))
-        ]
-        needed = emphasis.gene_terms[rows], emphasis.gene_terms[others], *least
-        cells = np.flatnonzero(_reaching(sums, shared, own, (self.coefficient, emphasis.coexpression), needed))
-        i, j = np.divmod(cells, len(others))
-        scores = self._added(emphasis, rows[i], others[j], (sums.take(cells), shared.take(cells), own.take(cells)))
-        weights = np.full(sums.size, -1.0)
-        weights[cells] = expit(emphasis.calibration.log_odds(scores))
-        return weights.reshape(sums.shape)
+        return emphasis.calibration.weights(self._added(emphasis, rows[:, None], others, (sums, shared, own)))

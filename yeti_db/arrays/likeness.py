@@ -11,6 +11,7 @@ from scipy import sparse
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.compiled import compiled
+from yeti_db.arrays.learned import LEAST_MEMBERSHIP
 
 GRID = 2.0**12
 _SHARPNESS, _SET_SHARE = 2.5, 0.35
@@ -30,6 +31,11 @@ def unit_sparse_rows(values: sparse.csr_array) -> sparse.csr_array:
 def rounded(values: Array) -> Array:
     """Put values on the grid, as float32."""
     return np.asarray(np.rint(values * GRID) / GRID, np.float32)
+
+
+def as_membership(predicted: Array) -> Array:
+    """Turn predictions of membership into P: cut to the range 0 to 1, raised a little, and on the grid."""
+    return rounded(predicted.clip(0, 1) + LEAST_MEMBERSHIP)
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""The part of a pair's score that no study changes: how it is computed, and how it is read once it is stored.
+"""The part of a pair's score that no study changes.
 
 It is a whole number of steps of 1/512, so it is exact in any order of summation and fits in two bytes.
 """
@@ -15,12 +15,9 @@ from yeti_db.arrays.binning import Evidence, pack
 from yeti_db.arrays.compiled import compiled
 from yeti_db.arrays.correlation import dot_products
 from yeti_db.arrays.likeness import sparse_pair_products, sparse_products
+from yeti_db.arrays.stored_sums import LARGEST, STEPS, WIDTH
 from yeti_db.parallel import spans
 
-STEPS, LARGEST = 512, 32_000
-"""The steps in a score of 1, and the most steps that a sum may have either way."""
-WIDTH = 256
-"""The genes in one block of columns."""
 _ROWS_AT_ONCE = 1024
 
 
@@ -116,46 +113,3 @@ class PairEvidence:
                 out += likeness.steps(likeness.tile(rows, columns).ravel())
             found[rows, :width] = out.clip(-LARGEST, LARGEST).reshape(-1, width)
         return found
-
-
-@compiled
-def _stored_pairs(sums: Array, row_of: Array, positions: Array, a: Array, b: Array) -> Array:
-    out = np.zeros(len(a), np.int32)
-    for k in range(len(a)):
-        low, high = min(a[k], b[k]), max(a[k], b[k])
-        if min(positions[low], positions[high]) >= 0:
-            out[k] = sums[row_of[positions[high] // WIDTH, low], positions[high] % WIDTH]
-    return out
-
-
-@compiled
-def _stored_tile(sums: Array, row_of: Array, positions: Array, rows: Array, start: int, stop: int) -> Array:
-    out = np.zeros((len(rows), stop - start), np.int32)
-    for i, row in enumerate(rows):
-        for column in range(start, stop):
-            low, high = np.uint64(min(row, column)), np.uint64(max(row, column))  # unsigned indices are not checked
-            if min(positions[low], positions[high]) >= 0:
-                block, place = divmod(np.uint64(positions[high]), np.uint64(WIDTH))
-                out[i, np.uint64(column - start)] = sums[np.uint64(row_of[block, low]), place]
-    return out
-
-
-@dataclass
-class StoredSums:
-    """Rows of the strips that `PairEvidence.strip` made, for some genes that are numbered from 0.
-
-    `positions` gives each gene's place among all network genes, ascending, or -1 if no dataset has it.
-    `row_of[block, gene]` is the row of `sums` that holds that gene against that block of columns.
-    """
-
-    sums: Array
-    row_of: Array
-    positions: Array
-
-    def pairs(self, a: Array, b: Array) -> Array:
-        """Return the sum of each pair (a[k], b[k]), in steps."""
-        return _stored_pairs(self.sums, self.row_of, self.positions, a.astype(np.int32), b.astype(np.int32))
-
-    def tile(self, rows: Array, columns: slice) -> Array:
-        """Return the sums of `rows` against a range of genes, in steps."""
-        return _stored_tile(self.sums, self.row_of, self.positions, rows.astype(np.int32), columns.start, columns.stop)

@@ -5,7 +5,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from yeti_db.arrays import Array
-from yeti_db.parallel import ordered_map, spans
+from yeti_db.parallel import exact_map, spans
 
 _TILE_CELLS = 512 * 256
 
@@ -35,7 +35,7 @@ def gains(weights: Array, generic_weights: Array) -> Array:
 
 def weight_rows(scorer: PairScorer, rows: Array, genes: int, first: int = 0) -> Array:
     """Score some genes with all `genes`, giving -1 for a gene with itself and for the genes before `first`."""
-    tiles = ordered_map(lambda columns: scorer.tile(rows, columns), spans(genes, _TILE_CELLS // len(rows), first))
+    tiles = exact_map(lambda columns: scorer.tile(rows, columns), spans(genes, _TILE_CELLS // len(rows), first))
     weights = np.hstack([np.full((len(rows), first), -1.0), *tiles])
     weights[np.arange(len(rows)), rows] = -1
     return weights

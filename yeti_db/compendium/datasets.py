@@ -13,6 +13,7 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.activity import Measured
 from yeti_db.arrays.binning import Cooccurrence, Correlations, Evidence, ListedPairs, Triangle
 from yeti_db.arrays.cooccurrence import membership
+from yeti_db.arrays.spill import room_on_disk
 from yeti_db.parallel import memory_share, spans
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, matrix, scalar, visible_as_table
@@ -115,15 +116,6 @@ def _triangle(genes: _Genes, dataset_id: int, bins: int) -> Evidence:
         return Triangle(bins, position, row_start, np.memmap(file, np.uint8, "r"))
 
 
-def room_on_disk(size: int) -> Array:
-    """Return `size` bytes that are backed by a temporary file, for arrays that would not fit in memory."""
-    with tempfile.TemporaryFile() as file:
-        for part in spans(size, 1 << 24):  # written out, as a full disk under a mapped hole kills the process
-            file.write(bytes(part.stop - part.start))
-        file.flush()
-        return np.asarray(np.memmap(file, np.uint8, "r+"))
-
-
 def _spill(con: Connection, dataset_ids: list[int], genes: int) -> Array | None:
     cells = scalar(
         con,
@@ -159,14 +151,6 @@ def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[
             else:
                 evidence.append(_triangle(genes, dataset_id, bins))
     return evidence
-
-
-def renumber(a: Array, b: Array) -> tuple[Array, Array, Array]:
-    """Return the ascending keys that occur in some pairs, and the pairs as positions among those keys."""
-    present = np.zeros(max(a.max(initial=0), b.max(initial=0)) + 1, bool)
-    present[a] = present[b] = True
-    number = (np.cumsum(present) - 1).astype(np.int32)
-    return np.flatnonzero(present), number[a], number[b]
 
 
 def stored_expression(con: Connection, dataset_id: int) -> Measured:

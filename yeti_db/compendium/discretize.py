@@ -6,8 +6,9 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.binning import Evidence
+from yeti_db.arrays.numbering import renumber
 from yeti_db.cluster import distributed_map
-from yeti_db.compendium.datasets import load_evidence, renumber
+from yeti_db.compendium.datasets import load_evidence
 from yeti_db.parallel import spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection
@@ -30,16 +31,17 @@ def pair_states(evidence: Sequence[Evidence], a: Array, b: Array) -> list[Array]
     return list(distributed_map(_dataset_states, (a, b), evidence))
 
 
+def unbinned_datasets(con: Connection, part: int) -> list[int]:
+    """List the datasets in which the stored pairs of a part have no bins yet."""
+    binned = "FROM state_column WHERE part = ?"
+    return column(con, f"SELECT dataset_id FROM dataset ANTI JOIN ({binned}) USING (dataset_id) ORDER BY name", part)
+
+
 def discretize(
     con: Connection, part: int, commit: Callable[[], None] = lambda: None, *, temporary: bool = False
 ) -> None:
     """Bin the stored pairs of a part in the datasets that lack them, calling `commit` after each whole table."""
-    missing = column(
-        con,
-        "SELECT dataset_id FROM dataset ANTI JOIN (FROM state_column WHERE part = $1) USING (dataset_id) ORDER BY name",
-        part,
-    )
-    if not missing:
+    if not (missing := unbinned_datasets(con, part)):
         return
     pairs = arrow(con, "SELECT gene_a, gene_b, label FROM stored_pair WHERE part = ?", part)
     keys, a, b = renumber(pairs["gene_a"].to_numpy(), pairs["gene_b"].to_numpy())

@@ -35,17 +35,18 @@ def _refit(con: Connection, methods: list[Method]) -> None:
 
 def train_without(con: Connection, genes: Array, methods: list[Method]) -> None:
     """Make this connection see builds that were trained on no label of `genes`. Do not use it for anything else."""
+    counting = any(method.fits_from_counts for method in methods)
     untouched = "gene_a NOT IN (FROM held) AND gene_b NOT IN (FROM held)"
     with visible_as_table(con, "held", {"gene_key": genes}):
         _hide(con, "stored_pair", keeping=f"part = 0 AND {untouched}")
         _hide(con, "context_gene", "term_gene", keeping="gene_key NOT IN (FROM held)")
-        for table in state_tables(con, 0):
+        for table in state_tables(con, 0) if counting else ():
             con.execute(
                 f"CREATE TEMP TABLE {table} AS SELECT * REPLACE (row_number() OVER (ORDER BY pair) - 1 AS pair) "
                 f"FROM {table} WHERE {untouched} ORDER BY pair"
             )
     _hide(con, "state_count", "mutual_information")
-    if any(method.fits_from_counts for method in methods):
+    if counting:
         count_states(con)
     for method in methods:
         method.prepare(con, _parameters(con, method), None)

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from yeti_db.storage.database import Connection
     from yeti_db.studies.study import Study
 
-_FEW_GENES = 64
-
 
 class Plus(Method):
     """Our method."""
@@ -102,14 +100,10 @@ class Plus(Method):
         return load_scorer(con, recipe, keys, load_pair_sums(con, self.name, keys))
 
     def weights_with_all(self, con: Connection, recipe: Recipe, keys: Array, genes: int) -> Callable[..., Array]:
-        from yeti_db.arrays.scoring import weight_rows
-        from yeti_db.methods.learned.weights import load_pair_sums, load_scorer
+        from yeti_db.arrays.stored_sums import FEW_GENES
+        from yeti_db.methods.learned.weights import RowWeigher
 
-        if genes > _FEW_GENES:
-            return super().weights_with_all(con, recipe, keys, genes)
-        return lambda rows, first=0: weight_rows(
-            load_scorer(con, recipe, keys, load_pair_sums(con, self.name, keys, rows)), rows, len(keys), first
-        )
+        return RowWeigher(con, self.name, recipe, keys, few=genes <= FEW_GENES)
 
     def gene_traits(self, con: Connection, recipe: Recipe, keys: Array) -> NetworkTraits:
         from yeti_db.methods.learned.traits import network_traits
@@ -122,9 +116,9 @@ class Plus(Method):
         return pair_weigher(con, self.name, keys, a, b)
 
     def shares(self, con: Connection, recipe: Recipe, a: Array, b: Array) -> list[list[tuple[str, str, float]]]:
-        from yeti_db.methods.learned.explanation import Explanations
+        from yeti_db.methods.learned.explanation import Explanations, observe_many
 
-        found = Explanations(con, self.name, recipe, a, b)
+        found = Explanations(con, self.name, recipe, a, b, observe_many(con, self.name, a, b))
         return [found.shares(pair) for pair in range(len(a))]
 
     def explain(self, con: Connection, recipe: Recipe, a: int, b: int) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from yeti_db.arrays.checkpoints import Clock
-from yeti_db.compendium.discretize import discretize
+from yeti_db.compendium.discretize import discretize, unbinned_datasets
 from yeti_db.errors import InputError
 from yeti_db.methods.base import Method, Parameters
 from yeti_db.methods.freshness import fresh_build_keys
@@ -17,14 +17,13 @@ from yeti_db.storage.tables import column, digest, insert_row, now, run, scalar
 from yeti_db.training.counts import count_states
 from yeti_db.training.standard import inputs_key, make_standard
 
+_QUICK_BINS = 2e9
+"""The most bins of gold-standard pairs that are stored for a method that does not read them: about a minute's work."""
+
 
 def _warn_of_idle_datasets(con: Connection) -> None:
-    idle = column(
-        con,
-        "SELECT name FROM dataset JOIN state_count USING (dataset_id) WHERE context_id = 0 AND state > 0 "
-        "GROUP BY name HAVING sum(n) = 0 ORDER BY name",
-    )
-    if len(idle) == scalar(con, "SELECT count(DISTINCT dataset_id) FROM state_count"):
+    idle = [name for (name,) in run(con, "idle_datasets").fetchall()]
+    if len(idle) == scalar(con, "SELECT count(*) FROM dataset"):
         raise InputError(
             "No dataset covers a pair of the gold standard. If they name genes differently, "
             "start a new warehouse with `yeti-db ingest genes`."
@@ -60,7 +59,20 @@ def _drop_outdated_networks(con: Connection) -> None:
         delete_owned(con, network_id)
 
 
-def _prepare(con: Connection, lists: list[int], commit: Callable[[], None]) -> None:
+def _bin_standard(con: Connection, commit: Callable[[], None], *, needed: bool) -> None:
+    """Store and count the bins of the gold standard's pairs, if they are `needed` or if that is quick."""
+    pairs = scalar(con, "SELECT count(*) FROM stored_pair WHERE part = 0")
+    if needed or pairs * len(unbinned_datasets(con, 0)) <= _QUICK_BINS:
+        discretize(con, 0, commit)
+    else:
+        log.info(
+            "This method does not need the views evidence and bin_count, which would take long to fill. "
+            "`yeti-db build` without --method fills them."
+        )
+    count_states(con, commit)
+
+
+def _prepare(con: Connection, method: Method, lists: list[int], commit: Callable[[], None]) -> None:
     """Make what all methods share: the gold standard, its pairs' bins, and their counts."""
     for stale in set(column(con, "SELECT method FROM build")) - fresh_build_keys(con).keys():
         _drop_build(con, stale)
@@ -76,9 +88,9 @@ def _prepare(con: Connection, lists: list[int], commit: Callable[[], None]) -> N
     )
     for gone in column(con, "SELECT dataset_id FROM state_column ANTI JOIN dataset USING (dataset_id)"):
         drop_dataset(con, gone)  # a migration cannot name these columns
-    for part in [0, *lists]:
+    _bin_standard(con, commit, needed=method.fits_from_counts or bool(lists))
+    for part in lists:
         discretize(con, part, commit)
-    count_states(con, commit)
     _warn_of_idle_datasets(con)
 
 
@@ -92,7 +104,7 @@ def build(con: Connection, method: Method, parameters: Parameters, resume_folder
         log.info("The build of %s is up to date.", method.name)
         return
     lists, commit = column(con, "SELECT DISTINCT part FROM materialized_gene ORDER BY part"), _committer(con)
-    _prepare(con, lists, commit)
+    _prepare(con, method, lists, commit)
     method.prepare(con, parameters, resume_folder)
     commit()
     _drop_build(con, method.name)

@@ -67,7 +67,7 @@ class FunctionalNetwork(OpenNetwork):
         return self.method.scorer(self.con, self.recipe, keys)
 
     def weights(self, a: Array, b: Array) -> Array:
-        from yeti_db.compendium.datasets import renumber
+        from yeti_db.arrays.numbering import renumber
 
         keys, i, j = renumber(a, b)
         order = np.argsort(i, kind="stable")  # the kernels reuse what they loaded for the first gene
@@ -108,13 +108,22 @@ class FunctionalNetwork(OpenNetwork):
 
     def _computed_edges(self, keys: Array, partners: Array, min_weight: float, top: int) -> dict[str, Array]:
         """Compute the `top` edges from `min_weight` up of each of `keys`, to the ascending `partners`."""
+        from yeti_db.arrays.scoring import ComparingScorer, gains
+
         weigh, found = self.weights_with_all(partners, len(keys)), []
+        gained: list[Array] = []
         for some in spans(len(keys), 256):
-            for key, row in zip(keys[some], weigh(np.searchsorted(partners, keys[some])), strict=True):
+            rows, batch = np.searchsorted(partners, keys[some]), []
+            for number, row in zip(rows, weigh(rows), strict=True):
                 (best,) = np.nonzero(row >= min_weight)
                 best = best[np.argsort(-row[best], kind="stable")[:top]]
-                found.append((np.full(len(best), key), partners[best], row[best]))
-        return dict(zip((*_ENDS, "weight"), map(np.concatenate, zip(*found, strict=True)), strict=True))
+                batch.append((np.full(len(best), number), best, row[best]))
+            a, b, weights = map(np.concatenate, zip(*batch, strict=True))
+            found.append((partners[a], partners[b], weights))
+            if isinstance(weigh, ComparingScorer) and (generic := weigh.generic_pairs(a, b)) is not None:
+                gained.append(gains(weights, generic))
+        edges = dict(zip((*_ENDS, "weight"), map(np.concatenate, zip(*found, strict=True)), strict=True))
+        return edges | {"gain": np.concatenate(gained)} if gained else edges
 
     def _best_edges(self, keys: Array, partners: Array, min_weight: float, top: int) -> pd.DataFrame:
         """Return what `_computed_edges` would, from the stored edges if those are sure to hold it all."""
@@ -131,7 +140,8 @@ class FunctionalNetwork(OpenNetwork):
                 f"That could be over {MAX_NEIGHBOR_EDGES:,} edges. Give fewer genes or --top, or use `yeti-db export`."
             )
         with visible_as_table(self.con, "found", self._computed_edges(keys, partners, min_weight, top)) as name:
-            return self.with_gain(run(self.con, "mark_known", edges=name).df())
+            edges = run(self.con, "mark_known", edges=name).df()
+        return edges.assign(gain=edges.pop("gain")) if "gain" in edges else edges
 
     def _around(self, query: EdgeQuery, keys: Array, everyone: Array, *, among: bool) -> pd.DataFrame:
         edges = self._best_edges(keys, everyone, query.min_weight or 0.0, query.per_gene)
@@ -173,7 +183,7 @@ class FunctionalNetwork(OpenNetwork):
         if keys is None:
             return self.edges(EdgeQuery(top=top)).rows
         keys = np.sort(self.covered(keys, self.genes()))
-        found = pd.DataFrame(self._computed_edges(keys, keys, 0, top))
+        found = pd.DataFrame(self._computed_edges(keys, keys, 0, top), columns=[*_ENDS, "weight"])
         found[_ENDS] = np.sort(found[_ENDS].to_numpy(), axis=1)
         return found.drop_duplicates(_ENDS)
 

@@ -48,7 +48,8 @@ def materialize(con: Connection, keys: Array, folder: Path, *, dry_run: bool) ->
     part = scalar(con, "SELECT coalesce(max(part), 0) + 1 FROM materialized_gene")
     insert(con, "materialized_gene", {"gene_key": keys}, part=part)
     run(con, "list_pairs", "INSERT INTO stored_pair", part=part)
-    discretize(con, part)
+    for each in (0, part):  # the list's gold-standard pairs are in part 0, which a build may have left unbinned
+        discretize(con, each)
     for method in methods:
         method.store_pairs(con, part)
     return size

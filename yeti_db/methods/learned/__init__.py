@@ -1,1 +1,1 @@
-"""The steps of the method `plus` between the warehouse and the array maths. docs/method.md explains them."""
+"""The steps of the method that learns what each gene does."""

@@ -5,8 +5,8 @@ import pandas as pd
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.learned import LEAST_MEMBERSHIP
+from yeti_db.arrays.numbering import places
 from yeti_db.arrays.relevance import context_activity, normal_scores
-from yeti_db.methods.learned.rows import places
 from yeti_db.studies.changed_sets import changed_sets
 from yeti_db.studies.contrast import Contrast
 from yeti_db.studies.findings import FDR

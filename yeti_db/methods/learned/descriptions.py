@@ -9,8 +9,9 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.activity import Measured, process_scores
 from yeti_db.arrays.features import describe_genes
 from yeti_db.arrays.likeness import GeneFeatures
+from yeti_db.arrays.numbering import places
 from yeti_db.compendium.datasets import context_members, stored_expression
-from yeti_db.methods.learned.rows import gene_rows, network_keys, places
+from yeti_db.methods.learned.rows import gene_rows, network_keys
 from yeti_db.parallel import ordered_map
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection

@@ -1,20 +1,21 @@
 """Why an edge has its weight: a few sentences, and shares that add up to its log-odds."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from yeti_db.arrays import Array
+from yeti_db.arrays.compiled import interpreted
 from yeti_db.arrays.correlation import dot_products
-from yeti_db.arrays.learned import shared_membership
-from yeti_db.arrays.pair_sums import STEPS
-from yeti_db.compendium.datasets import renumber
-from yeti_db.compendium.discretize import pair_states
-from yeti_db.compendium.tables import bins_in_words
+from yeti_db.arrays.learned import Emphasis, shared_membership
+from yeti_db.arrays.numbering import renumber
+from yeti_db.arrays.stored_sums import LARGEST, STEPS, StoredSums
+from yeti_db.compendium.bins import bins_in_words, load_tables
 from yeti_db.genes.index import symbols
 from yeti_db.methods.base import Recipe
-from yeti_db.methods.learned.sums import FUNCTION, PARTNERS, SETS, load_pair_evidence
-from yeti_db.methods.learned.weights import COVERAGE, PROCESSES, is_tailored, load_scorer
+from yeti_db.methods.learned.terms import COVERAGE, FUNCTION, PARTNERS, PROCESSES, SETS
+from yeti_db.methods.learned.weights import is_tailored, load_scorer
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import column, run, scalar
 
@@ -33,6 +34,37 @@ def _listed(names: list[str], most: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+@dataclass
+class Observed:
+    """What the compendium shows of some pairs: their state in each dataset by name, and each likeness and its term."""
+
+    states: list[Array]
+    cosines: dict[str, Array]
+    terms: dict[str, Array]
+
+
+def observe_many(con: Connection, method: str, a: Array, b: Array) -> Observed:
+    """Observe pairs of gene keys with the kernels."""
+    from yeti_db.compendium.discretize import pair_states
+    from yeti_db.methods.learned.sums import load_pair_evidence
+
+    keys, i, j = renumber(a, b)
+    evidence = load_pair_evidence(con, method, keys)
+    cosines = {likeness.name: likeness.cosines(i, j) for likeness in evidence.likenesses}
+    terms = {likeness.name: likeness.steps(cosines[likeness.name]) / STEPS for likeness in evidence.likenesses}
+    return Observed(pair_states(evidence.datasets, i, j), cosines, terms)
+
+
+def _observe_one(con: Connection, a: int, b: int) -> tuple[Observed, dict[str, float | None]]:
+    """Observe one pair with the macros, which is over before the kernels would have loaded. Give its scores too."""
+    rows = con.execute(f"SELECT dataset, score, state FROM key_states({a:d}, {b:d}) ORDER BY dataset").fetchall()
+    cosines, terms = ({name: np.zeros(1) for name in (PARTNERS, SETS, FUNCTION)} for _ in range(2))
+    for name, cosine, term in con.execute(f"FROM key_likeness({a:d}, {b:d})").fetchall():
+        cosines[name][0], terms[name][0] = cosine, term
+    states = [np.array([state]) for _, _, state in rows]
+    return Observed(states, cosines, terms), {name: score for name, score, _ in rows}
+
+
 class Explanations:
     """The parts of some pairs' log-odds.
 
@@ -40,23 +72,28 @@ class Explanations:
     between that pair and this one. The prior is the log-odds of the average pair.
     """
 
-    def __init__(self, con: Connection, method: str, recipe: Recipe, a: Array, b: Array) -> None:
+    def __init__(self, con: Connection, method: str, recipe: Recipe, a: Array, b: Array, seen: Observed) -> None:
         keys, self.a, self.b = renumber(a, b)
-        evidence, self.tailored = load_pair_evidence(con, method, keys), is_tailored(recipe)
-        self.scorer = scorer = load_scorer(con, recipe, keys, evidence)
+        self.tailored = is_tailored(recipe)
+        self.scorer = scorer = load_scorer(con, recipe, keys, StoredSums.none())
         self.contexts = column(con, "SELECT name FROM context ORDER BY context_id")
         self.words = bins_in_words(con)
         typical = dict(con.execute("SELECT name, score FROM typical_score").fetchall())
         emphasis, pairs = scorer.emphasis, (self.a, self.b)
-        self.states = dict(zip(self.words, pair_states(evidence.datasets, *pairs), strict=True))
-        self.measures = {likeness.name: likeness.cosines(*pairs) for likeness in evidence.likenesses}
-        self.measures[PROCESSES] = shared_membership(scorer.membership, emphasis.context_weights, *pairs)
-
-        parts = {
-            name: table[states] / STEPS - typical[name] * (states > 0)
-            for (name, states), table in zip(self.states.items(), evidence.tables, strict=True)
+        self.states = dict(zip(self.words, seen.states, strict=True))
+        self.measures = seen.cosines | {
+            PROCESSES: shared_membership(scorer.membership, emphasis.context_weights, *pairs)
         }
-        terms = {one.name: one.steps(self.measures[one.name]) / STEPS for one in evidence.likenesses}
+
+        entries = [
+            table[states, 0] for states, table in zip(seen.states, load_tables(con, method, [0])[1], strict=True)
+        ]
+        self.sums = np.rint(STEPS * np.sum([*entries, *seen.terms.values()], axis=0)).clip(-LARGEST, LARGEST)
+        parts = {
+            name: entry - typical[name] * (states > 0)
+            for (name, states), entry in zip(self.states.items(), entries, strict=True)
+        }
+        terms = dict(seen.terms)
         terms[PROCESSES] = scorer.coefficient * np.log(self.measures[PROCESSES])
         terms[COVERAGE] = np.sum([typical[name] * (states > 0) for name, states in self.states.items()], axis=0)
         parts |= {name: values - typical[name] for name, values in terms.items()}
@@ -65,10 +102,14 @@ class Explanations:
             self.measures[COEXPRESSION] = dot_products(emphasis.profiles, *pairs)
             parts[COEXPRESSION] = emphasis.coexpression * self.measures[COEXPRESSION]
         self.prior = float(emphasis.calibration.log_odds(np.array([sum(typical[name] for name in terms)]))[0])
-        self.log_odds = emphasis.calibration.log_odds(scorer.scores(*pairs, evidence.pairs(*pairs), emphasis))
+        self.log_odds = emphasis.calibration.log_odds(scorer.scores(*pairs, self.sums, emphasis))
         total = np.sum(list(parts.values()), axis=0)
         slope = np.divide(self.log_odds - self.prior, total, np.ones(len(total)), where=np.abs(total) > 1e-9)
         self.parts = {name: slope * values + 0.0 for name, values in parts.items()}
+
+    def weights(self, emphasis: Emphasis) -> Array:
+        """Return the pairs' weights under an emphasis."""
+        return emphasis.calibration.weights(self.scorer.scores(self.a, self.b, self.sums, emphasis))
 
     def processes(self, pair: int) -> list[tuple[str, float, float]]:
         """List the processes that both genes are likely in, by falling effect, with each gene's membership."""
@@ -121,9 +162,8 @@ def _evidence_sentences(con: Connection, rows: pd.DataFrame, a: int, b: int) -> 
 
 
 def _sentences(con: Connection, found: Explanations, rows: pd.DataFrame, recipe: Recipe, a: int, b: int) -> list[str]:
-    names, weight = symbols(con)[[a, b]], expit(found.log_odds[0])
-    generic = found.scorer.generic_pairs(found.a, found.b)
-    beside = "" if generic is None else f", against {generic[0]:.2f} in the generic network"
+    names, weight, generic = symbols(con)[[a, b]], found.weights(found.scorer.emphasis)[0], found.scorer.generic
+    beside = f", against {found.weights(generic)[0]:.2f} in the generic network" if generic else ""
     base_rate = scalar(con, "SELECT base_rate FROM generic_calibration")
     said = [f"{names[0]} and {names[1]}: weight {weight:.2f}{beside}, if {base_rate:.1%} of all pairs are related."]
     annotated = column(
@@ -155,8 +195,9 @@ def _sentences(con: Connection, found: Explanations, rows: pd.DataFrame, recipe:
 
 def explain(con: Connection, method: str, recipe: Recipe, a: int, b: int) -> pd.DataFrame:
     """Return the prior, then each part by falling effect. `attrs["summary"]` holds the sentences."""
-    found = Explanations(con, method, recipe, np.array([a]), np.array([b]))
-    scores = dict(con.execute("SELECT dataset, score FROM key_states(?, ?)", [a, b]).fetchall())
+    seen, scores = _observe_one(con, a, b)
+    with interpreted():
+        found = Explanations(con, method, recipe, np.array([a]), np.array([b]), seen)
     scores |= {name: values[0] for name, values in found.measures.items()}
     names = sorted(found.parts, key=lambda name: -abs(found.parts[name][0]))
     bins = {name: int(states[0]) - 1 for name, states in found.states.items() if states[0]}

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from yeti_db.arrays import Array
+from yeti_db.arrays.numbering import places
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, arrow, matrix
 
@@ -14,13 +15,6 @@ _FEW_GENES = 500
 def network_keys(con: Connection) -> Array:
     """Return the keys of the genes that the model knows, ascending."""
     return arrays(con, "SELECT gene_key FROM network_gene ORDER BY ALL")[0]
-
-
-def places(keys: Array, wanted: Array) -> Array:
-    """Find each of `wanted` among `keys`, or give -1."""
-    place = np.full(max(keys.max(initial=0), wanted.max(initial=0)) + 1, -1, np.int32)
-    place[keys] = np.arange(len(keys))
-    return np.asarray(place[wanted])
 
 
 def gene_rows(con: Connection, query: str, keys: Array, *parameters: Any, fill: float = 0, width: int = 1) -> Array:

@@ -1,4 +1,4 @@
-"""Summing once, for every pair, what no study changes; and reading those sums back."""
+"""Summing once, for every pair, what no study changes."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,19 +8,20 @@ import pyarrow as pa
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.checkpoints import Checkpoint, Clock
-from yeti_db.arrays.pair_sums import STEPS, WIDTH, Likeness, PairEvidence, StoredSums
+from yeti_db.arrays.numbering import renumber
+from yeti_db.arrays.pair_sums import Likeness, PairEvidence
+from yeti_db.arrays.stored_sums import STEPS, WIDTH
 from yeti_db.cluster import distributed_map
-from yeti_db.compendium.datasets import load_evidence, renumber, room_on_disk
-from yeti_db.compendium.tables import load_tables
+from yeti_db.compendium.bins import load_tables
+from yeti_db.compendium.datasets import load_evidence
 from yeti_db.methods.learned.descriptions import load_neighborhoods
-from yeti_db.methods.learned.rows import gene_rows, network_keys, places
+from yeti_db.methods.learned.rows import gene_rows, network_keys
+from yeti_db.methods.learned.stored_sums import load_sums
+from yeti_db.methods.learned.terms import FUNCTION, PARTNERS, SETS
 from yeti_db.parallel import memory_share, spans
 from yeti_db.progress import log, track
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays, arrow, insert
-
-PARTNERS, SETS, FUNCTION = "(shared partners)", "(shared sets)", "(similar function)"
-_FEW_POSITIONS = 64
+from yeti_db.storage.tables import arrays, insert
 
 
 def load_pair_evidence(con: Connection, method: str, keys: Array) -> PairEvidence:
@@ -62,39 +63,6 @@ def store_sums(con: Connection, method: str, resume_folder: Path, build_key: str
         insert(con, "pair_sum", {"position": np.arange(len(strip)), "sums": rows}, block=block)
     for first in range(block + 1):
         Checkpoint(resume_folder, f"{build_key}-{first}").clear()
-
-
-def _read_rows(con: Connection, block: int, positions: Array) -> Array:
-    query = "SELECT position, sums FROM pair_sum WHERE block = ?"
-    if len(positions) <= _FEW_POSITIONS:
-        query += f" AND position IN ({', '.join(map(str, positions.tolist()))})"
-    rows = arrow(con, query, block)
-    sums = rows["sums"].cast(pa.binary(2 * WIDTH)).combine_chunks()
-    values = np.frombuffer(sums.buffers()[1], "<i2", len(sums) * WIDTH).reshape(-1, WIDTH)
-    return np.asarray(values[places(rows["position"].to_numpy(), positions)])
-
-
-def load_sums(con: Connection, keys: Array, around: Array | None = None) -> StoredSums:
-    """Load the sums among the genes with the ascending `keys`, or only those at the genes numbered `around`.
-
-    They go to a temporary file if they would not fit in memory.
-    """
-    positions = places(network_keys(con), keys)
-    blocks, known = positions // WIDTH, positions >= 0
-    chosen = known if around is None else known & np.isin(np.arange(len(keys)), around)
-    needed = {
-        int(block): np.flatnonzero((known if block in blocks[chosen] else chosen) & (blocks <= block))
-        for block in np.unique(blocks[known])
-    }
-    cells = WIDTH * sum(map(len, needed.values()))
-    room = room_on_disk(2 * cells).view("<i2") if 2 * cells > memory_share(0.3) else np.empty(cells, "<i2")
-    sums, row_of, filled = room.reshape(-1, WIDTH), np.zeros((blocks.max(initial=0) + 1, len(keys)), np.int32), 0
-    for block, genes in needed.items():
-        if len(genes):
-            sums[filled : filled + len(genes)] = _read_rows(con, block, positions[genes])
-            row_of[block, genes] = filled + np.arange(len(genes))
-            filled += len(genes)
-    return StoredSums(sums, row_of, positions)
 
 
 def store_source_sums(con: Connection, part: int) -> None:

@@ -12,12 +12,13 @@ from yeti_db.arrays.calibration import calibrate
 from yeti_db.arrays.correlation import on_grid
 from yeti_db.arrays.features import leading_components
 from yeti_db.arrays.learned import Emphasis, LearnedScorer
-from yeti_db.arrays.pair_sums import PairEvidence
+from yeti_db.arrays.numbering import places
+from yeti_db.arrays.stored_sums import StoredSums
 from yeti_db.compendium.datasets import context_members
 from yeti_db.errors import InputError
 from yeti_db.methods.base import Tailoring
 from yeti_db.methods.learned import contrasts
-from yeti_db.methods.learned.rows import network_keys, places
+from yeti_db.methods.learned.rows import network_keys
 from yeti_db.methods.learned.weights import UnsavedTailoring, calibration_columns, load_membership, process_coefficient
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, insert, insert_row, list_column, scalar
@@ -217,7 +218,7 @@ class Tailor:
         used = (expressed[rows][self.a] != 0) & (expressed[rows][self.b] != 0)
         if min(self.labels[used].sum(), (1 - self.labels[used]).sum()) < _FEWEST_PAIRS:
             used[:] = True
-        scorer = LearnedScorer(PairEvidence([], [], []), self.held_out, self.coefficient, held)
+        scorer = LearnedScorer(StoredSums.none(), self.held_out, self.coefficient, held)
         scores = scorer.scores(self.a[used], self.b[used], self.steps[used], held)
         line = calibrate(scores, self.labels[used], self.represented[used])
         return replace(emphasis, gene_terms=terms, calibration=line)

@@ -9,17 +9,19 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.binning import Evidence
 from yeti_db.arrays.calibration import calibrate, fit_logistic
 from yeti_db.arrays.features import sparse_components
-from yeti_db.arrays.learned import as_membership, shared_membership
-from yeti_db.arrays.likeness import GeneFeatures, rounded, unit_rows
+from yeti_db.arrays.learned import shared_membership
+from yeti_db.arrays.likeness import GeneFeatures, as_membership, rounded, unit_rows
 from yeti_db.arrays.logistic import fit_tables
-from yeti_db.arrays.pair_sums import STEPS, Likeness, PairEvidence
+from yeti_db.arrays.numbering import places
+from yeti_db.arrays.pair_sums import Likeness, PairEvidence
 from yeti_db.arrays.ridge import KernelRidge
+from yeti_db.arrays.stored_sums import STEPS
 from yeti_db.compendium.datasets import load_evidence
 from yeti_db.compendium.discretize import pair_states
 from yeti_db.methods.learned.descriptions import load_features
-from yeti_db.methods.learned.rows import network_keys, places
-from yeti_db.methods.learned.sums import FUNCTION, PARTNERS, SETS
-from yeti_db.methods.learned.weights import COVERAGE, PROCESSES, calibration_columns
+from yeti_db.methods.learned.rows import network_keys
+from yeti_db.methods.learned.terms import COVERAGE, FUNCTION, PARTNERS, PROCESSES, SETS
+from yeti_db.methods.learned.weights import calibration_columns
 from yeti_db.parallel import spans
 from yeti_db.progress import track
 from yeti_db.storage.database import Connection

@@ -4,8 +4,9 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.gene_ranking import NetworkTraits, Traits, standardized
+from yeti_db.arrays.numbering import places
 from yeti_db.methods.base import Recipe
-from yeti_db.methods.learned.rows import gene_rows, places
+from yeti_db.methods.learned.rows import gene_rows
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, scalar
 

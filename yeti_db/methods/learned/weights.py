@@ -2,23 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.calibration import Calibration
-from yeti_db.arrays.learned import LEAST_MEMBERSHIP, Emphasis, LearnedScorer
-from yeti_db.arrays.pair_sums import PairEvidence, StoredSums
+from yeti_db.arrays.learned import LEAST_MEMBERSHIP, Emphasis, LearnedScorer, PairSums
+from yeti_db.arrays.numbering import places
+from yeti_db.arrays.scoring import weight_rows
+from yeti_db.arrays.stored_sums import StoredSums
 from yeti_db.methods.base import Recipe, Tailoring
-from yeti_db.methods.learned.rows import gene_rows, places
-from yeti_db.methods.learned.sums import load_pair_evidence, load_sums
+from yeti_db.methods.learned.rows import gene_rows
+from yeti_db.methods.learned.stored_sums import load_sums
+from yeti_db.methods.learned.terms import PROCESSES
 from yeti_db.parallel import ordered_map, spans
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, scalar
 
-PROCESSES, COVERAGE = "(shared processes)", "(coverage)"
 _LINE = "intercept, slope, knots, bends"
 
 
@@ -93,28 +95,47 @@ def load_emphasis(con: Connection, recipe: Recipe, keys: Array) -> Emphasis:
     return Emphasis(np.array(weights), terms, profiles, coexpression, _calibration(*line))
 
 
-def load_pair_sums(con: Connection, method: str, keys: Array, around: Array | None = None) -> StoredSums | PairEvidence:
+def load_pair_sums(con: Connection, method: str, keys: Array, around: Array | None = None) -> PairSums:
     """Load the stored sums; or, for a model that `evaluate` trained and that has none, what they are made of."""
     if scalar(con, "SELECT block FROM pair_sum LIMIT 1") is None:
+        from yeti_db.methods.learned.sums import load_pair_evidence
+
         return load_pair_evidence(con, method, keys)
     return load_sums(con, keys, around)
 
 
-def load_scorer(con: Connection, recipe: Recipe, keys: Array, sums: StoredSums | PairEvidence) -> LearnedScorer:
+def load_scorer(con: Connection, recipe: Recipe, keys: Array, sums: PairSums) -> LearnedScorer:
     """Load a network for the genes with the ascending `keys`, whose `sums` are given."""
     generic = _plain_emphasis(con, None, len(keys)) if is_tailored(recipe) else None
     emphasis = load_emphasis(con, recipe, keys)
     return LearnedScorer(sums, load_membership(con, keys), process_coefficient(con), emphasis, generic)
 
 
+class RowWeigher:
+    """Scores some genes with all of the ascending `keys`. With `few`, it reads only the sums at the genes asked for."""
+
+    def __init__(self, con: Connection, method: str, recipe: Recipe, keys: Array, *, few: bool) -> None:
+        self.load_sums, self.few, self.genes = partial(load_pair_sums, con, method, keys), few, len(keys)
+        self.scorer = load_scorer(con, recipe, keys, StoredSums.none() if few else self.load_sums())
+
+    def __call__(self, rows: Array, first: int = 0) -> Array:
+        if self.few:
+            self.scorer.sums = self.load_sums(rows)
+        return weight_rows(self.scorer, rows, self.genes, first)
+
+    def generic_pairs(self, a: Array, b: Array) -> Array | None:
+        """Return the generic weights of pairs at the genes that were last asked for, if the network is tailored."""
+        return self.scorer.generic_pairs(a, b)
+
+
 def pair_weigher(con: Connection, method: str, keys: Array, a: Array, b: Array) -> Callable[..., Array]:
     """Return `weigh(recipe, rows)` for pairs of positions in `keys`, whose sums are found only once."""
     source = load_pair_sums(con, method, keys)
     sums = np.concatenate(list(ordered_map(lambda some: source.pairs(a[some], b[some]), spans(len(a), 1 << 16))))
-    scorer = load_scorer(con, Recipe([], generic=True), keys, PairEvidence([], [], []))
+    scorer = load_scorer(con, Recipe([], generic=True), keys, StoredSums.none())
 
     def weigh(recipe: Recipe, rows: Array | slice = slice(None)) -> Array:
         emphasis = load_emphasis(con, recipe, keys)
-        return np.asarray(expit(emphasis.calibration.log_odds(scorer.scores(a[rows], b[rows], sums[rows], emphasis))))
+        return emphasis.calibration.weights(scorer.scores(a[rows], b[rows], sums[rows], emphasis))
 
     return weigh

@@ -1,0 +1,55 @@
+"""Reading the table `pair_sum`, or as little of it as some genes need."""
+
+import numpy as np
+import pyarrow as pa
+
+from yeti_db.arrays import Array
+from yeti_db.arrays.numbering import places
+from yeti_db.arrays.spill import room_on_disk
+from yeti_db.arrays.stored_sums import WIDTH, StoredSums
+from yeti_db.methods.learned.rows import network_keys
+from yeti_db.parallel import memory_share
+from yeti_db.storage.database import Connection
+
+_FEW_POSITIONS, _ROWS_AT_ONCE = 1000, 16_384
+
+
+def _queries(needed: Array, positions: Array, whole_blocks: Array) -> list[str]:
+    """Return the queries that give the blocks x genes `needed`. A block or a few genes need no scan of the rest."""
+    select, scattered = "SELECT block, position, sums FROM pair_sum", needed.copy()
+    scattered[whole_blocks] = False
+    if len(few := positions[scattered.any(axis=0)]) > _FEW_POSITIONS:
+        return [f"{select} WHERE block = {block}" for block in np.flatnonzero(needed.any(axis=1))]
+    listed = f"SELECT rowid FROM pair_sum WHERE position IN ({', '.join(map(str, few.tolist()))})"
+    return [f"{select} WHERE block = {block}" for block in whole_blocks] + [
+        f"{select} WHERE rowid IN ({listed})"
+    ] * bool(len(few))
+
+
+def load_sums(con: Connection, keys: Array, around: Array | None = None) -> StoredSums:
+    """Load the sums among the genes with the ascending `keys`, or only those at the genes numbered `around`.
+
+    They go to a temporary file if they would not fit in memory.
+    """
+    modelled = network_keys(con)
+    positions, number = places(modelled, keys), places(keys, modelled)
+    blocks, known = positions // WIDTH, positions >= 0
+    chosen = known if around is None else known & np.isin(np.arange(len(keys)), around)
+    every = np.arange(len(modelled) // WIDTH + 1)[:, None]
+    needed = np.where(np.isin(every, blocks[chosen]), known, chosen) & (blocks <= every) & np.isin(every, blocks)
+    count = int(needed.sum())
+    size = 2 * WIDTH * count
+    room = room_on_disk(size) if size > memory_share(0.3) else np.empty(size, np.uint8)
+    sums, row_of, filled = room.view("<i2").reshape(count, WIDTH), np.zeros(needed.shape, np.int32), 0
+    whole_blocks = np.unique(blocks[chosen]) if len(keys) > _FEW_POSITIONS else np.empty(0, int)
+    for query in _queries(needed, positions, whole_blocks):
+        for rows in con.sql(query).to_arrow_reader(_ROWS_AT_ONCE):
+            block, gene = rows["block"].to_numpy(), number[rows["position"].to_numpy()]
+            (wanted,) = np.nonzero((gene >= 0) & needed[block, gene])
+            cells = rows["sums"].cast(pa.binary(2 * WIDTH))
+            values = np.frombuffer(cells.buffers()[1], "<i2", len(cells) * WIDTH).reshape(-1, WIDTH)
+            values.take(wanted, axis=0, out=sums[filled : filled + len(wanted)], mode="clip")
+            row_of[block[wanted], gene[wanted]] = filled + np.arange(len(wanted))
+            needed[block[wanted], gene[wanted]] = False
+            filled += len(wanted)
+    return StoredSums(sums, row_of, positions)
