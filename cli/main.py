@@ -1,8 +1,9 @@
 """The entry point, and the commands about the warehouse as a whole."""
 
+import gc
 import io
 import sys
-from importlib.metadata import version
+import threading
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,6 +29,8 @@ app.add_typer(graph.app, name="graph")
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"yeti-db {version('yeti-db')}")
         raise typer.Exit
 
@@ -109,9 +112,27 @@ def purge(warehouse: Warehouse) -> None:
     warehouse.purge()
 
 
+def _keep_only(name: str) -> None:
+    """Drop the other commands if `name` is one. Typer would otherwise take a tenth of a second to prepare them all."""
+    unnamed = [added.typer_instance for added in app.registered_groups if not added.name and added.typer_instance]
+    commands = [known for part in (app, *unnamed) for known in part.registered_commands if known.name == name]
+    groups = [added for added in app.registered_groups if added.name == name]
+    if commands or groups:
+        app.registered_commands, app.registered_groups = commands, groups
+
+
 def main() -> None:
     """Run the command line. It writes UTF-8, also where a pipe would get the system's code page."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
-    app(prog_name="yeti-db")
+    _keep_only("".join(sys.argv[1:2]))
+    # Looking for garbage among newly imported modules, and again on the way out, is a quarter of a quick command's time.
+    gc.disable()
+    later = threading.Timer(2, gc.enable)
+    later.daemon = True
+    later.start()
+    try:
+        app(prog_name="yeti-db")
+    finally:
+        gc.freeze()

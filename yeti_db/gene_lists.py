@@ -19,9 +19,9 @@ def gene_names(genes: Genes) -> list[str]:
     """
     import pandas as pd
 
-    from yeti_db.ingest.text.lists import read_names
-
     if isinstance(genes, Path | pd.DataFrame):
+        from yeti_db.ingest.text.lists import read_names
+
         return read_names(genes)
     names = [genes] if isinstance(genes, str) else [str(gene) for gene in genes]
     if not names:
