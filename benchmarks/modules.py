@@ -16,15 +16,28 @@ from benchmarks.measure import Scales, header, row
 from yeti_db import Warehouse
 from yeti_db.arrays.correlation import unit_profiles
 from yeti_db.arrays.exchange import exchange_test
+from yeti_db.compendium.datasets import context_members
 from yeti_db.explore.compare import process_matrix, shared_scores
 from yeti_db.explore.traits import trait_table
 from yeti_db.genes.index import GeneIndex
 from yeti_db.ingest.loading.load import expression_entries
 from yeti_db.storage.database import Database
 from yeti_db.studies import study as studies
+from yeti_db.studies.design import make_design
+from yeti_db.studies.question import Question
 
 STUDIES = ["GSE49454_lupus", "NCI60_cell_lines", "GSE1145_dilated_cardiomyopathy", "flu_H3N2_symptomatic"]
 """No constant was chosen on these."""
+CONTRASTED = [
+    "flu_H3N2_symptomatic",
+    "GSE37764_lung_adenocarcinoma",
+    "GSE147507_respiratory_viruses",
+    "Alasoo2018_macrophage_ifng",
+    "Verma2018_tuberculosis",
+    "GSE55235_rheumatoid_arthritis",
+    "GSE49454_lupus",
+    "GSE20164_parkinson",
+]
 _GENES = 5000
 _WGCNA = """
 suppressMessages(library(WGCNA))
@@ -128,7 +141,7 @@ def random_halves(warehouse: Warehouse, data: Path, splits: int = 3) -> None:
             table = read_study(data, path.name.removesuffix(".tsv.gz"))
             for seed in range(number * splits, (number + 1) * splits):
                 keys, first, second = shared_scores(*(as_study(genes, half) for half in halves(table, seed)))
-                pvalues.append(exchange_test(first, second, process_matrix(con, keys))[2])
+                pvalues.append(exchange_test(first, second, process_matrix(context_members(con), keys))[2])
     print(f"\nRandom halves that differ at 0.05: {(np.array(pvalues) <= 0.05).sum()} of {len(pvalues)}", flush=True)
 
 
@@ -137,17 +150,32 @@ def read_sheet(data: Path, name: str) -> pd.DataFrame:
 
 
 def permuted_traits(warehouse: Warehouse, data: Path, times: int = 200) -> None:
-    header("Study", "Modules", "Findings with true labels", f"Of {times} permutations, with any finding")
+    """Permute the samples under each study's sheet: all at once, and for the contrast within its pairs or blocks."""
+    nulls = [f"Of {times} permutations, with any finding", "Within blocks, with one for the contrast"]
+    header("Study", "Modules", "That go with the true contrast", *nulls)
     random = np.random.default_rng(0)
-    for name in ("Verma2018_tuberculosis", "GSE49454_lupus", "GSE147507_respiratory_viruses", "GSE20164_parkinson"):
-        warehouse.analyze(read_study(data, name), "labelled", samples=read_sheet(data, name), replace=True)
+    for name in CONTRASTED:
+        sheet = read_sheet(data, name)
+        covariates = [title for title in ("pair", "block") if title in sheet]
+        asked = {"samples": sheet, "contrast": "group:case,control", "covariates": covariates}
+        warehouse.analyze(read_study(data, name), "labelled", replace=True, **asked)
         eigengenes = warehouse.modules("labelled", table="eigengenes").set_index("sample")
-        labels = read_sheet(data, name).set_index("sample").loc[eigengenes.index]
-        found = [
-            int((trait_table(labels, None, shuffled).fdr <= 0.05).sum())
-            for shuffled in (eigengenes.to_numpy(), *(random.permutation(eigengenes.to_numpy()) for _ in range(times)))
-        ]
-        row(name, eigengenes.shape[1], found[0], np.count_nonzero(found[1:]))
+        labels, values = sheet.set_index("sample").loc[eigengenes.index], eigengenes.to_numpy()
+        design, _ = make_design(Question(None, asked["contrast"], tuple(covariates)), labels)
+        blocks = pd.Series(range(len(labels))).groupby(
+            labels[covariates[0]].to_numpy() if covariates else np.zeros(len(labels))
+        )
+        anywhere, within = 0, 0
+        for _ in range(times):
+            anywhere += (trait_table(labels, design, random.permutation(values)).fdr <= 0.05).any()
+            within += (trait_table(labels[[]], design, values[blocks.transform(random.permutation)]).fdr <= 0.05).any()
+        row(
+            name,
+            values.shape[1],
+            int((trait_table(labels[[]], design, values).fdr <= 0.05).sum()),
+            int(anywhere),
+            int(within),
+        )
 
 
 def permuted_contrasts(warehouse: Warehouse, data: Path, times: int = 5) -> None:

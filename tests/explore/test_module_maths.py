@@ -1,15 +1,20 @@
 """The array maths of `modules` and `compare`, on simulated numbers."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import sparse, stats
+from scipy import linalg, sparse, stats
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
+from statsmodels.regression.linear_model import OLS
 
-from yeti_db.arrays.associations import associate
+from yeti_db.arrays.associations import associate, fdr_by_family
 from yeti_db.arrays.correlation import unit_profiles
 from yeti_db.arrays.eigengenes import beyond_chance, eigengene, merged, with_followers
 from yeti_db.arrays.exchange import exchange_test
+from yeti_db.explore.traits import trait_table
+from yeti_db.studies.design import make_design
+from yeti_db.studies.question import Question
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -48,23 +53,71 @@ def test_a_module_sheds_strangers_joins_its_twin_and_adopts_followers():
     assert (found[130:] >= 0).sum() <= 1
 
 
-def test_an_association_is_a_partial_correlation_with_the_larger_of_two_p_values():
+def slow_pvalue(values, trait, covariates):
+    """The largest P of statsmodels's F tests on all samples and without each one."""
+    found, slopes = [], []
+    for kept in (np.arange(len(values)) != left_out for left_out in range(-1, len(values))):
+        null = np.column_stack([np.ones(len(values)), covariates])[kept]
+        fits = [OLS(values[kept], linalg.orth(matrix)).fit() for matrix in (np.hstack([null, trait[kept]]), null)]
+        found.append(fits[0].compare_f_test(fits[1])[1])
+        slopes.append(trait[kept, 0] @ fits[1].resid)
+    return 1 if trait.shape[1] == 1 and min(slopes) < 0 < max(slopes) else max(found)
+
+
+@pytest.mark.parametrize("kind", ["amount", "paired", "factor with a lone sample"])
+def test_an_association_has_the_largest_p_without_any_one_sample(kind):
     random = np.random.default_rng(1)
-    trait, covariate = random.normal(size=(2, 20, 1))
-    eigengenes = random.normal(size=(20, 30)) + 0.5 * trait + covariate
-    correlation, pvalue = associate(eigengenes, trait, np.empty((20, 0)))
-    plain = stats.pearsonr(eigengenes, trait)
-    scores = [stats.norm.ppf(stats.rankdata(values, axis=0) / 21) for values in (eigengenes, trait)]
-    np.testing.assert_allclose(correlation, plain.statistic)
-    np.testing.assert_allclose(pvalue, np.maximum(plain.pvalue, stats.pearsonr(*scores).pvalue))
-    precision = np.linalg.inv(np.corrcoef(np.hstack([eigengenes[:, :1], trait, covariate]).T))
+    trait, covariates = random.normal(size=(2, 14, 1))
+    if kind == "paired":
+        trait, covariates = np.arange(14.0)[:, None] % 2, np.eye(8)[[0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 7]]
+    elif kind != "amount":
+        trait = np.eye(4)[[0] * 5 + [1] * 4 + [2] * 4 + [3]]
+    eigengenes = random.normal(size=(14, 12)) + trait[:, :1] + covariates[:, :1]
+    expected = [slow_pvalue(values, trait, covariates) for values in eigengenes.T]
+    np.testing.assert_allclose(associate(eigengenes, trait, covariates)[1], expected)
+
+
+def test_an_association_is_a_partial_correlation():
+    eigengene, trait, covariate = np.random.default_rng(1).normal(size=(3, 20, 1))
+    precision = np.linalg.inv(np.corrcoef(np.hstack([eigengene, trait, covariate]).T))
     partial = -precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
-    assert associate(eigengenes, trait, covariate)[0][0] == pytest.approx(partial)
-    assert associate(eigengenes, trait, 2 * trait) is None
+    assert associate(eigengene, trait, covariate)[0][0] == pytest.approx(partial)
+    assert associate(eigengene, trait, 2 * trait) is None
+
+
+def paired_study(random, pairs):
+    """A sheet, its paired design, and 30 eigengenes that differ much between donors."""
+    sheet = pd.DataFrame({"group": ["a", "b"] * pairs, "pair": np.repeat([f"p{i}" for i in range(pairs)], 2)})
+    sheet = sheet.rename(index=str)
+    design, _ = make_design(Question(None, "group:b,a", ("pair",)), sheet)
+    return sheet, design, random.normal(size=(2 * pairs, 30)) + 5 * random.normal(size=(pairs, 30)).repeat(2, axis=0)
+
+
+@pytest.mark.parametrize("with_contrast", [True, False])
+def test_one_strong_effect_in_six_pairs_is_found_once_and_one_outlier_is_not(with_contrast):
+    sheet, design, eigengenes = paired_study(np.random.default_rng(0), 6)
+    eigengenes[1::2, 0] += 15
+    eigengenes[1, 1] += 1000
+    traits = trait_table(sheet, design if with_contrast else None, eigengenes)
+    assert set(traits.trait) == {"(contrast)" if with_contrast else "group: a", "pair"}
+    assert traits.query("trait != 'pair' and fdr <= 0.05").module.tolist() == [1]
+
+
+def test_a_column_is_still_tested_within_donors_if_the_contrast_ignores_them():
+    sheet, _, eigengenes = paired_study(np.random.default_rng(0), 6)
+    design, _ = make_design(Question(None, "group:b,a"), sheet)
+    assert set(trait_table(sheet, design, eigengenes).trait) == {"(contrast)", "group: a", "pair"}
+
+
+def test_true_findings_in_one_family_let_no_false_ones_pass_in_another():
+    nulls = np.random.default_rng(0).random((1000, 3, 30))
+    beside_true = [fdr_by_family([np.full(300, 1e-9), null[0]])[1].min() <= 0.05 for null in nulls]
+    all_null = [np.min(fdr_by_family(list(null))) <= 0.05 for null in nulls]
+    assert [np.mean(beside_true), np.mean(all_null)] == pytest.approx([0.05, 0.05], abs=0.02)
 
 
 def test_an_outlier_in_a_small_group_is_no_association():
-    eigengenes, group = np.random.default_rng(2).standard_cauchy((30, 20_000)), (np.arange(30) < 2)[:, None] * 1.0
+    eigengenes, group = np.random.default_rng(2).standard_cauchy((30, 200_000)), (np.arange(30) < 2)[:, None] * 1.0
     assert (stats.pearsonr(eigengenes, group).pvalue < 0.001).mean() > 0.02
     assert (associate(eigengenes, group, np.empty((30, 0)))[1] < 0.001).mean() <= 0.001
 

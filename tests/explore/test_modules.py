@@ -1,5 +1,6 @@
 """`modules`, `compare` and the workbook, on simulated studies with known answers."""
 
+import pkgutil
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from scipy.stats import hypergeom
 from support import SMALL, by_pair, cli, rows, shared
 
 from yeti_db import InputError, Warehouse
+from yeti_db.web.questions import QUESTIONS
+from yeti_db.web.site import Site
 
 MEMBERS = [SMALL.symbols[members].tolist() for members in SMALL.members()]
 RAISED, AGING = sorted(range(30), key=lambda p: -len(MEMBERS[p]))[:2]
@@ -61,11 +64,11 @@ def test_modules_are_the_planted_processes_and_go_with_their_traits(own, method)
     found = own.modules("new").set_index("name")
     raised, aging = (found.loc[f"simulated process {p + 1}"] for p in (RAISED, AGING))
     assert len(found) == 2
-    assert (raised.trait in ("(contrast)", "group: case"), aging.trait) == (True, "age")
+    assert (raised.trait, aging.trait) == ("(contrast)", "age")
     traits = own.modules("new", table="traits")
-    assert set(traits.trait) == {"(contrast)", "group: case", "age", *(f"batch: {i}" for i in range(1, 5))}
+    assert set(traits.trait) == {"(contrast)", "age", *(f"batch: {i}" for i in range(1, 5))}
     signs = np.sign(traits[traits.fdr <= 0.05].set_index(["module", "trait"]).correlation).to_dict()
-    assert signs == {(raised.module, "(contrast)"): 1, (raised.module, "group: case"): 1, (aging.module, "age"): -1}
+    assert signs == {(raised.module, "(contrast)"): 1, (aging.module, "age"): -1}
 
 
 def test_the_tables_agree_with_each_other_and_with_the_data(studied):
@@ -92,6 +95,32 @@ def test_genes_that_are_off_are_in_no_module_and_not_in_the_background(own, meth
     annotated = {gene for some in MEMBERS for gene in some} - set(off)
     module, term = annotated & set(own.modules("new", table="genes").gene), annotated & set(MEMBERS[RAISED])
     assert first.pvalue == pytest.approx(hypergeom.sf(len(module & term) - 1, len(annotated), len(term), len(module)))
+
+
+def test_a_module_is_not_named_for_a_process_that_is_only_somewhat_more_common_in_it(own):
+    values, others = noise(5), [gene for gene in SMALL.symbols if gene not in MEMBERS[RAISED]]
+    values.loc[MEMBERS[RAISED] + others[:150]] += 3 * np.random.default_rng(0).normal(size=40)
+    own.analyze(values, "new", "plus")
+    enrichment = own.modules("new", table="enrichment").query("module == 1")
+    assert 1 < enrichment.fold.max() < 3
+    assert pd.isna(own.modules("new").name[0])
+
+
+@pytest.mark.parametrize(
+    ("question", "given", "slow_step"),
+    [("modules", ["planted"], "modules.communities"), ("compare", ["planted", "noise"], "compare.exchange_test")],
+)
+def test_the_web_app_leaves_the_warehouse_free_during_the_slow_step(own, monkeypatch, question, given, slow_step):
+    step = pkgutil.resolve_name(target := f"yeti_db.explore.{slow_step}")
+
+    def writing_first(*arguments):
+        own.sql("CREATE TABLE meanwhile AS SELECT 1 AS one", write=True)
+        return step(*arguments)
+
+    monkeypatch.setattr(target, writing_first)
+    with (site := Site(own)).running():
+        QUESTIONS[question](site, *given)
+    assert own.sql("FROM meanwhile").one.tolist() == [1]
 
 
 def test_noise_has_no_modules(own):

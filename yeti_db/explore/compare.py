@@ -4,13 +4,15 @@ A network leans on the genes that are high and variable in its study. So a diffe
 differ that way, in the same direction, by more than random splits of their pooled samples do.
 """
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from yeti_db.arrays import Array
-from yeti_db.arrays.associations import rank_scores
 from yeti_db.arrays.exchange import Differences, exchange_test
+from yeti_db.arrays.gene_ranking import normal_ranks
 from yeti_db.compendium.datasets import context_members
 from yeti_db.errors import InputError
 from yeti_db.explore.studied import holds_cells, study_behind
@@ -18,7 +20,7 @@ from yeti_db.genes.index import symbols
 from yeti_db.networks.base import OpenNetwork
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import arrays
+from yeti_db.storage.tables import column
 from yeti_db.studies.findings import FDR
 from yeti_db.studies.study import Study
 
@@ -52,11 +54,12 @@ def _extremes(rows: pd.DataFrame, top: int, names: tuple[str, str]) -> pd.DataFr
 def _scores(study: Study, keys: Array) -> Array:
     """Rank the genes within each sample, so that units do not matter. A gene that was zero throughout ranks last."""
     rows = study.measured.rows(keys)
-    return rank_scores(np.where(rows[:, None] >= 0, study.values[rows], study.values.min()))
+    values = np.where(rows[:, None] >= 0, study.values[rows], study.values.min())
+    return np.apply_along_axis(normal_ranks, 0, values)
 
 
-def _comparable(one: OpenNetwork, other: OpenNetwork) -> tuple[Array, Array, Array] | str:
-    """Return the `shared_scores` of two networks' studies, or else why there can be no test."""
+def _comparable(one: OpenNetwork, other: OpenNetwork) -> list[Study] | str:
+    """Return the studies of two networks, or else why there can be no test."""
     studies = []
     for network in (one, other):
         if isinstance(study := study_behind(network), str):
@@ -66,7 +69,7 @@ def _comparable(one: OpenNetwork, other: OpenNetwork) -> tuple[Array, Array, Arr
         if holds_cells(network):
             return f"{network.name} holds pools of cells, which are not independent (analyze it with --pseudobulk)"
         studies.append(study)
-    return shared_scores(*studies)
+    return studies
 
 
 def shared_scores(one: Study, other: Study) -> tuple[Array, Array, Array] | str:
@@ -82,9 +85,9 @@ def shared_scores(one: Study, other: Study) -> tuple[Array, Array, Array] | str:
     return keys, first, second
 
 
-def process_matrix(con: Connection, keys: Array) -> sparse.csr_array:
-    """Return which of the genes with `keys` each of the warehouse's processes holds, as processes x genes."""
-    return sparse.csr_array(np.array([np.isin(keys, members) for members in context_members(con)]), dtype=float)
+def process_matrix(contexts: Iterable[Array], keys: Array) -> sparse.csr_array:
+    """Return which of the genes with `keys` each of the `contexts` holds, as processes x genes."""
+    return sparse.csr_array(np.array([np.isin(keys, members) for members in contexts]), dtype=float)
 
 
 def _supported(found: Differences, tested: Array, asked: Array, change: Array) -> Array:
@@ -95,18 +98,21 @@ def _supported(found: Differences, tested: Array, asked: Array, change: Array) -
 
 
 def _test(
-    con: Connection, data: tuple[Array, Array, Array], processes: pd.DataFrame, edges: pd.DataFrame, genes: pd.DataFrame
+    contexts: dict[str, Array],
+    data: tuple[Array, Array, Array],
+    processes: pd.DataFrame,
+    edges: pd.DataFrame,
+    genes: pd.DataFrame,
 ) -> float:
     """Add `fdr` to the three tables, and return the P of the studies differing at all.
 
     Every gene and every process is tested, because the rows on show were chosen for their differences.
     """
     keys, first, second = data
-    (contexts,) = arrays(con, "SELECT identifier FROM context ORDER BY context_id")
-    of_genes, of_sets, overall = exchange_test(first, second, process_matrix(con, keys))
+    of_genes, of_sets, overall = exchange_test(first, second, process_matrix(contexts.values(), keys))
     size = processes[["first", "second"]].fillna(0).abs()
     growth = (size["second"] - size["first"]).where(processes.verdict != "opposite signs", 0)
-    processes["fdr"] = _supported(of_sets, contexts, processes.context.to_numpy(), growth.to_numpy())
+    processes["fdr"] = _supported(of_sets, np.array(list(contexts)), processes.context.to_numpy(), growth.to_numpy())
     genes["fdr"] = _supported(of_genes, keys, genes.index.to_numpy(), genes.change.to_numpy())
     a, b = (_supported(of_genes, keys, edges[end].to_numpy(), edges.change.to_numpy()) for end in ("gene_a", "gene_b"))
     edges["fdr"] = np.minimum(2 * np.fmin(a, b), np.fmax(a, b))  # Simes's rule for either of two genes
@@ -121,11 +127,8 @@ def _with_verdicts(rows: pd.DataFrame, names: tuple[str, str]) -> pd.DataFrame:
     return rows.assign(verdict=verdict.mask(rows.fdr.isna() & ~shared, "not measured in both"))
 
 
-def compare(one: OpenNetwork, other: OpenNetwork, top: int) -> pd.DataFrame:
-    """List the processes of two networks, then the `top` edges and genes that are most stronger in each.
-
-    `attrs` has the conclusion in words as `after`, and if there was a test, its overall `pvalue`.
-    """
+def read_comparison(one: OpenNetwork, other: OpenNetwork, top: int) -> Callable[[], pd.DataFrame]:
+    """Read all that `compare` needs, and return the rest of its work, for which the warehouse can be closed."""
     con = one.con
     if one.directed != other.directed:
         raise InputError("A knockdown network compares only with another. See `yeti-db graph regulators`.")
@@ -136,25 +139,40 @@ def compare(one: OpenNetwork, other: OpenNetwork, top: int) -> pd.DataFrame:
     if one.method_name != other.method_name:
         log.warning("The methods differ (%s, %s), and so do their scales.", one.method_name, other.method_name)
     (both, floor), names, symbol = one.paired_weights(other), (one.name, other.name), symbols(con)
-    edges = _extremes(both.sort_values(["gene_a", "gene_b"]), top, names)
-    if (edges.change.abs() < floor).any():
-        log.info("Edges under %.3f in both networks were not compared.", floor)
-    sums = [both.groupby(end)[["first", "second"]].sum() for end in ("gene_a", "gene_b")]
-    genes, processes = _extremes(sums[0].add(sums[1], fill_value=0), top, names), _processes(con, one, other)
-    data = _comparable(one, other)
-    overall = None if isinstance(data, str) else _test(con, data, processes, edges, genes)
-    sections = [
-        processes,
-        edges.assign(kind="edge", name=symbol[edges.gene_a.to_numpy()], partner=symbol[edges.gene_b.to_numpy()]),
-        genes.assign(kind="gene", name=symbol[genes.index.to_numpy()]),
-    ]
-    rows = pd.concat(sections, ignore_index=True).reindex(columns=_COLUMNS)
-    if overall is None:
-        log.warning("These differences cannot be tested against chance: %s.", data)
+    processes, studies = _processes(con, one, other), _comparable(one, other)
+    identifiers = column(con, "SELECT identifier FROM context ORDER BY context_id")
+    contexts = dict(zip(identifiers, context_members(con), strict=True))
+
+    def finish() -> pd.DataFrame:
+        edges = _extremes(both.sort_values(["gene_a", "gene_b"]), top, names)
+        if (edges.change.abs() < floor).any():
+            log.info("Edges under %.3f in both networks were not compared.", floor)
+        sums = [both.groupby(end)[["first", "second"]].sum() for end in ("gene_a", "gene_b")]
+        genes = _extremes(sums[0].add(sums[1], fill_value=0), top, names)
+        data = studies if isinstance(studies, str) else shared_scores(*studies)
+        overall = None if isinstance(data, str) else _test(contexts, data, processes, edges, genes)
+        sections = [
+            processes,
+            edges.assign(kind="edge", name=symbol[edges.gene_a.to_numpy()], partner=symbol[edges.gene_b.to_numpy()]),
+            genes.assign(kind="gene", name=symbol[genes.index.to_numpy()]),
+        ]
+        rows = pd.concat(sections, ignore_index=True).reindex(columns=_COLUMNS)
+        if overall is None:
+            log.warning("These differences cannot be tested against chance: %s.", data)
+            return rows
+        rows = _with_verdicts(rows, names)
+        rows.attrs.update(pvalue=overall, after=_conclusion(rows, overall))
         return rows
-    rows = _with_verdicts(rows, names)
-    rows.attrs.update(pvalue=overall, after=_conclusion(rows, overall))
-    return rows
+
+    return finish
+
+
+def compare(one: OpenNetwork, other: OpenNetwork, top: int) -> pd.DataFrame:
+    """List the processes of two networks, then the `top` edges and genes that are most stronger in each.
+
+    `attrs` has the conclusion in words as `after`, and if there was a test, its overall `pvalue`.
+    """
+    return read_comparison(one, other, top)()
 
 
 def _conclusion(rows: pd.DataFrame, overall: float) -> str:

@@ -11,6 +11,8 @@ from yeti_db.studies.findings import gene_findings
 from yeti_db.studies.study import Study
 
 _REFERENCES = {
+    "Benjamini and Bogomolov 2014": "Selective inference on multiple families of hypotheses. "
+    "Journal of the Royal Statistical Society B 76:297-318.",
     "Benjamini and Hochberg 1995": "Controlling the false discovery rate: a practical and powerful approach to "
     "multiple testing. Journal of the Royal Statistical Society B 57:289-300.",
     "Langfelder and Horvath 2008": "WGCNA: an R package for weighted correlation network analysis. "
@@ -65,7 +67,8 @@ def _module_sentences(study: Study | None) -> list[str]:
         "network's weight with the genes' correlation in the study. A gene was kept only if it followed its module "
         "more closely than genes with shuffled samples did.",
         "Each module's eigengene (Langfelder and Horvath 2008) was tested against each of the samples' traits, if "
-        "they had any, by linear models of its values and of its ranks, taking the larger P. Enrichment for "
+        "they had any, by a linear model, taking the largest P of those with all samples and without each one. "
+        "Traits other than the contrast were adjusted as families (Benjamini and Bogomolov 2014). Enrichment for "
         "processes was tested against the expressed, annotated genes by the hypergeometric test.",
     ]
 

@@ -4,6 +4,9 @@ The modules of an analysis must also vary together in its study. Those of a gene
 study, rest on the edges alone.
 """
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
@@ -14,7 +17,7 @@ from yeti_db.arrays.correlation import dot_products
 from yeti_db.arrays.eigengenes import beyond_chance, eigengene, merged, with_followers
 from yeti_db.errors import InputError
 from yeti_db.explore.studied import expressed_keys, holds_cells, study_behind
-from yeti_db.explore.traits import trait_table
+from yeti_db.explore.traits import CONTRAST, trait_table
 from yeti_db.genes.index import symbols
 from yeti_db.networks.base import OpenNetwork
 from yeti_db.progress import log
@@ -27,7 +30,9 @@ TABLES = ("modules", "genes", "enrichment", "eigengenes", "traits")
 type Tables = dict[str, pd.DataFrame]
 
 _STUDY_EDGES, _CORRELATION_POWER, _ALIKE, _MOST_MERGED = 25, 4, 0.9, 1000
-_HUBS, _FEWEST_TO_NAME = 6, 3
+_HUBS = 6
+_FEWEST_TO_NAME, _LEAST_FOLD_TO_NAME, _LEAST_SHARE_TO_NAME = 3, 3, 0.05
+"""Among thousands of genes even a slight excess passes the test, and says little about the module."""
 
 
 class NoEdgesError(InputError):
@@ -53,9 +58,8 @@ def _members(genes: Array, module: Array, graph: sparse.csr_array) -> pd.DataFra
     return members.assign(hub=members.groupby("module").cumcount() < _HUBS)
 
 
-def _linked_genes(network: OpenNetwork, keys: Array | None, top: int | None, resolution: float | None) -> pd.DataFrame:
+def _linked_genes(ends: Array, weights: Array, keys: Array | None, resolution: float | None) -> pd.DataFrame:
     """Divide genes by their edges alone."""
-    ends, weights = _edges(network, keys, top)
     genes = np.unique(ends)
     if keys is not None and len(alone := np.setdiff1d(keys, genes)):
         log.info("%d genes have no edge to the others, and are in no module.", len(alone))
@@ -70,12 +74,11 @@ def _usual_resolution(graph: sparse.csr_array) -> float:
 
 
 def _coexpressed_genes(
-    network: OpenNetwork, study: Study, genes: Array, top: int | None, resolution: float | None
+    name: str, study: Study, genes: Array, ends: Array, weights: Array, resolution: float | None
 ) -> pd.DataFrame:
     """Divide the expressed `genes` by edges that count as far as their genes correlate, and keep what beats chance."""
-    ends, weights = _edges(network, None, top or _STUDY_EDGES)
     if not (inside := np.isin(ends, genes).all(axis=1)).any():
-        raise NoEdgesError(f"No edges join the genes that {network.name} expresses, so they have no modules.")
+        raise NoEdgesError(f"No edges join the genes that {name} expresses, so they have no modules.")
     ends, profiles = np.searchsorted(genes, ends[inside]), study.measured.profiles[study.measured.rows(genes)]
     correlations = dot_products(profiles, *np.ascontiguousarray(ends.T)).clip(0)
     graph = adjacency(ends, weights[inside] * correlations**_CORRELATION_POWER, len(genes))
@@ -84,7 +87,7 @@ def _coexpressed_genes(
     if (module >= 0).any():
         log.info("%s of %s expressed genes are in a module.", f"{(module >= 0).sum():,}", f"{len(genes):,}")
     else:
-        log.warning("%s has no modules: no group of linked genes varies together beyond chance.", network.name)
+        log.warning("%s has no modules: no group of linked genes varies together beyond chance.", name)
     return _members(genes, module, graph)
 
 
@@ -99,10 +102,23 @@ def _enrichment(con: Connection, members: pd.DataFrame, universe: Array) -> pd.D
     tests = members.module.nunique() * found.terms.max()
     found["fdr"] = np.minimum(stats.false_discovery_control(found.pvalue) * tests / len(found), 1) if len(found) else 1
     found = found[found.fdr < FDR].sort_values(["module", "pvalue", "term"], ignore_index=True)
-    return found[["module", "term", "name", "overlap", "term_genes", "pvalue", "fdr"]]
+    found["share"] = found.overlap / found.module_genes
+    found["fold"] = found.share * found.annotated / found.term_genes
+    return found[["module", "term", "name", "overlap", "term_genes", "share", "fold", "pvalue", "fdr"]]
 
 
-def _with_samples(tables: Tables, network: OpenNetwork, study: Study, keys: Array) -> Tables:
+def _naming_processes(enrichment: pd.DataFrame) -> pd.DataFrame:
+    """Choose for each module the most significant process that is strong enough in it to name it, if there is one."""
+    strong = enrichment[
+        (enrichment.overlap >= _FEWEST_TO_NAME)
+        & (enrichment.fold >= _LEAST_FOLD_TO_NAME)
+        & (enrichment.share >= _LEAST_SHARE_TO_NAME)
+    ]
+    best = strong.drop_duplicates("module")[["module", "term", "name", "overlap", "fdr"]]
+    return best.astype({"module": int, "overlap": "Int64", "fdr": float})
+
+
+def _with_samples(tables: Tables, study: Study, keys: Array, *, pooled: bool) -> Tables:
     """Add the eigengenes, each gene's correlation with its own, and the traits. `keys` follow the table of genes."""
     modules, rows, profiles = tables["modules"], study.measured.rows(keys), study.measured.profiles
     samples, membership = len(study.samples), np.full(len(rows), np.nan)
@@ -118,14 +134,47 @@ def _with_samples(tables: Tables, network: OpenNetwork, study: Study, keys: Arra
     design = study.contrast.design if study.contrast else None
     if (traits := trait_table(study.samples, design, eigengenes)) is None:
         return tables
-    if pooled := holds_cells(network):
+    if pooled:
         log.warning("Pools of cells are not independent, so traits get no P. To test them, analyze with --pseudobulk.")
         traits = traits.assign(pvalue=np.nan, fdr=np.nan)
-    found = traits[traits.fdr <= FDR].sort_values("pvalue", kind="stable").drop_duplicates("module")
+    found = traits[traits.fdr <= FDR].sort_values("pvalue", kind="stable")
+    found = pd.concat([found[found.trait == CONTRAST], found]).drop_duplicates("module")
     if not pooled and len(modules) and not len(found):
         log.info("No module goes with any trait of the samples, at an FDR of %g.", FDR)
     found = found[["module", "trait", "correlation", "fdr"]].rename(columns={"fdr": "trait_fdr"})
     return tables | {"modules": tables["modules"].merge(found, on="module", how="left"), "traits": traits}
+
+
+def find_modules_in_steps(
+    opened: Callable[[], AbstractContextManager[OpenNetwork]],
+    keys: Array | None,
+    top: int | None,
+    resolution: float | None,
+) -> Tables:
+    """Do the work of `find_modules`, but hold the network open only to read, and not while the genes are divided."""
+    if not ((top is None or top >= 1) and (resolution is None or 0 < resolution <= 1000)):
+        raise InputError("Give a --top of 1 or more, and a resolution above 0 and up to 1,000.")
+    with opened() as network:
+        if isinstance(study := study_behind(network), str):
+            log.info("These modules rest on edges alone, and are not tested against samples or traits: %s.", study)
+            universe, pooled, whole_study = network.genes(), False, None
+        else:
+            universe, pooled = expressed_keys(network, study), holds_cells(network)
+            whole_study = study if keys is None else None
+        edges = _edges(network, keys, (top or _STUDY_EDGES) if whole_study else top)
+    if whole_study:
+        members = _coexpressed_genes(network.name, whole_study, universe, *edges, resolution)
+    else:
+        members = _linked_genes(*edges, keys, resolution)
+    with opened() as network:
+        enrichment, symbol = _enrichment(network.con, members, universe), symbols(network.con)
+    genes = members.assign(gene=symbol[members.gene_key])[["module", "gene", "strength", "hub"]]
+    sizes = genes.groupby("module").gene.agg(genes="size", best_linked=lambda some: ", ".join(some[:_HUBS]))
+    modules = sizes.reset_index().merge(_naming_processes(enrichment), how="left")
+    tables = {"modules": modules, "genes": genes, "enrichment": enrichment}
+    if isinstance(study, str):
+        return tables
+    return _with_samples(tables, study, members.gene_key.to_numpy(), pooled=pooled)
 
 
 def find_modules(network: OpenNetwork, keys: Array | None, top: int | None, resolution: float | None) -> Tables:
@@ -133,26 +182,7 @@ def find_modules(network: OpenNetwork, keys: Array | None, top: int | None, reso
 
     Modules are numbered from the largest, and use each gene's `top` edges.
     """
-    if not ((top is None or top >= 1) and (resolution is None or 0 < resolution <= 1000)):
-        raise InputError("Give a --top of 1 or more, and a resolution above 0 and up to 1,000.")
-    if isinstance(study := study_behind(network), str):
-        log.info("These modules rest on edges alone, and are not tested against samples or traits: %s.", study)
-        universe, members = network.genes(), _linked_genes(network, keys, top, resolution)
-    else:
-        universe = expressed_keys(network, study)
-        members = (
-            _coexpressed_genes(network, study, universe, top, resolution)
-            if keys is None
-            else _linked_genes(network, keys, top, resolution)
-        )
-    enrichment = _enrichment(network.con, members, universe)
-    genes = members.assign(gene=symbols(network.con)[members.gene_key])[["module", "gene", "strength", "hub"]]
-    sizes = genes.groupby("module").gene.agg(genes="size", best_linked=lambda some: ", ".join(some[:_HUBS]))
-    best = enrichment[enrichment.overlap >= _FEWEST_TO_NAME].drop_duplicates("module")
-    best = best[["module", "term", "name", "overlap", "fdr"]]
-    modules = sizes.reset_index().merge(best.astype({"module": int, "overlap": "Int64", "fdr": float}), how="left")
-    tables = {"modules": modules, "genes": genes, "enrichment": enrichment}
-    return tables if isinstance(study, str) else _with_samples(tables, network, study, members.gene_key.to_numpy())
+    return find_modules_in_steps(lambda: nullcontext(network), keys, top, resolution)
 
 
 def require_table(network: OpenNetwork, tables: Tables, name: str) -> pd.DataFrame:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from yeti_db.arrays import Array
-from yeti_db.arrays.associations import associate
+from yeti_db.arrays.associations import adds_to, associate, fdr_by_family
 from yeti_db.errors import InputError
 from yeti_db.ingest.report import listing
 from yeti_db.parallel import serial_blas
@@ -34,12 +33,15 @@ def _indicators(categories: Array) -> Array:
     return np.asarray(categories[:, None] == np.unique(categories), float)
 
 
-def _traits_of(label: Label) -> Iterator[Trait]:
-    """Read a column as a number, as each level against the others, or as one factor if it has many levels."""
+def _traits_of(label: Label, *, as_one: bool) -> Iterator[Trait]:
+    """Read a column as a number, as each level against the others, or as one factor: `as_one`, or with many levels."""
     label = label.with_one_spelling()
     (positions,) = np.nonzero(label.cells.notna().to_numpy())
     cells, nothing = label.cells.to_numpy(str)[positions], np.empty((len(positions), 0))
     levels = sorted(label.levels)
+    if as_one:
+        yield Trait(label.title, positions, _indicators(cells), nothing)
+        return
     try:
         amounts = len(levels) > 2 and label.holds_amounts()
     except InputError:  # a few words stand among its numbers
@@ -63,41 +65,66 @@ def _donor_column(labels: Labels) -> Label | None:
     return None
 
 
-def _test(eigengenes: Array, trait: Trait, donors: Array | None) -> tuple[str, int, Array, Array] | None:
+def _test(eigengenes: Array, trait: Trait, donors: Array | None) -> pd.DataFrame | None:
     """Test one trait, if it can be. With `donors`, that is within them if it varies there, else on their averages."""
     arrays = [eigengenes[trait.positions], trait.values, trait.covariates]
     if donors is not None:
         own = _indicators(donors[trait.positions])
         averages = [(own / own.sum(axis=0)).T @ values for values in arrays]
         arrays = averages if np.allclose(own @ averages[1], trait.values) else [*arrays[:2], own]
-    found = associate(*arrays)
-    return (trait.name, len(arrays[0]), *found) if found else None
+    if not (found := associate(*arrays)):
+        return None
+    return pd.DataFrame({"trait": trait.name, "samples": len(arrays[0]), "correlation": found[0], "pvalue": found[1]})
+
+
+def _repeats_contrast(traits: list[Trait], design: Design, donors: Array | None) -> bool:
+    """Tell whether a column asks what the contrast does. It does not if only its own test allows for the donors."""
+    if len(traits) != 1 or not np.isin(design.positions, traits[0].positions).all():
+        return False
+    if donors is not None and adds_to(_indicators(donors[design.positions]), design.matrix):
+        return False
+    values = traits[0].values[np.searchsorted(traits[0].positions, design.positions)]
+    return values.shape[1] == 1 and adds_to(values, design.matrix[:, :-1]) and not adds_to(values, design.matrix)
+
+
+def _column_tests(labels: Labels, design: Design | None, eigengenes: Array) -> list[pd.DataFrame]:
+    """Test each usable column of the sheet, except that of the contrast, and return a table for each."""
+    donor, tables, unused = _donor_column(labels), [], []
+    donors = donor.cells.fillna(donor.cells.index.to_series()).to_numpy(str) if donor else None
+    for title, label in labels.columns.items():
+        is_donor = donor is not None and title == donor.title
+        traits, own = list(_traits_of(label, as_one=is_donor)), None if is_donor else donors
+        if design and _repeats_contrast(traits, design, own):
+            continue
+        if found := [test for trait in traits if (test := _test(eigengenes, trait, own)) is not None]:
+            tables.append(pd.concat(found))
+        else:
+            unused.append(title)
+    if unused:
+        log.info("These columns are not tested, as they hold neither numbers nor groups: %s.", listing(unused))
+    return tables
+
+
+def _with_fdr(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    adjusted = fdr_by_family([table.pvalue.to_numpy() for table in tables]) if tables else []
+    return [table.assign(fdr=fdr) for table, fdr in zip(tables, adjusted, strict=True)]
 
 
 def trait_table(samples: pd.DataFrame, design: Design | None, eigengenes: Array) -> pd.DataFrame | None:
     """Test samples x modules `eigengenes` against a contrast's `design` and each usable column of `samples`, if any.
 
-    One FDR covers all rows. A module whose eigengene is NaN has none.
+    The contrast was asked for beforehand, so it has an FDR of its own. The other columns share one, each as a family.
+    A module whose eigengene is NaN has no rows.
     """
     (known,) = np.nonzero(~np.isnan(eigengenes[0]))
-    labels, eigengenes, unused = Labels(samples), eigengenes[:, known], []
-    tests: list[tuple[str, int, Array, Array]] = []
-    donor = _donor_column(labels)
-    donors = donor.cells.fillna(donor.cells.index.to_series()).to_numpy(str) if donor else None
+    eigengenes, asked = eigengenes[:, known], None
     with serial_blas():
         if design:
             contrast = Trait(CONTRAST, design.positions, design.matrix[:, -1:], design.matrix[:, :-1])
-            tests += filter(None, [_test(eigengenes, contrast, None)])
-        for title, label in labels.columns.items():
-            own = None if donor and title == donor.title else donors
-            tests += (found := [test for trait in _traits_of(label) if (test := _test(eigengenes, trait, own))])
-            unused += [] if found else [title]
-    if unused:
-        log.info("These columns are not tested, as they hold neither numbers nor groups: %s.", listing(unused))
-    if not tests:
+            asked = _test(eigengenes, contrast, None)
+        columns = _column_tests(Labels(samples), design, eigengenes)
+    if not (tables := _with_fdr([] if asked is None else [asked]) + _with_fdr(columns)):
         return None
-    table = pd.concat(
-        pd.DataFrame({"module": known + 1, "trait": name, "samples": count, "correlation": r, "pvalue": pvalue})
-        for name, count, r, pvalue in tests
-    ).sort_values("module", kind="stable", ignore_index=True)
-    return table.assign(fdr=stats.false_discovery_control(table.pvalue))
+    table = pd.concat(tables)
+    table.insert(0, "module", known[table.index] + 1)
+    return table.sort_values("module", kind="stable", ignore_index=True)

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,11 +13,12 @@ from yeti_db.explore.pages import study as study_page
 from yeti_db.explore.pages.view import Choice, choose, drawing, exported, gene_names
 from yeti_db.explore.report import write_report
 from yeti_db.genes.index import GeneIndex
+from yeti_db.networks.lookup import find_network
 from yeti_db.storage.tables import scalar
 from yeti_db.web.guard import UPLOAD_BYTES
 from yeti_db.web.site import Site
 
-MOST_CANDIDATES = 1_000
+MOST_CANDIDATES, _COMPARED = 1_000, 15
 QUESTIONS: dict[str, Callable[..., Any]] = {}
 """A question that returns bytes is a file to download. Any other answer goes out as JSON."""
 
@@ -76,10 +78,11 @@ def genes(site: Site, network: str) -> Any:
 @question
 def modules(site: Site, network: str) -> dict[str, Any]:
     """Find a network's modules, with all tables about them."""
-    from yeti_db.explore.modules import find_modules
+    from yeti_db.explore.modules import find_modules_in_steps
 
-    with site.warehouse._session.network(network) as found:
-        return find_modules(found, None, None, None)
+    session = site.warehouse._session
+    with session.working():
+        return find_modules_in_steps(partial(session.network, network), None, None, None)
 
 
 @question
@@ -119,9 +122,15 @@ def explain(site: Site, network: str, gene_a: str, gene_b: str) -> dict[str, Any
 
 
 @question
-def compare(site: Site, first: str, second: str) -> Any:
-    """Compare two networks."""
-    return site.warehouse.compare(first, second)
+def compare(site: Site, first: str, second: str) -> dict[str, Any]:
+    """Compare two networks, and give the conclusion in words if there was a test."""
+    from yeti_db.explore.compare import read_comparison
+
+    with site.warehouse._session.network(first) as one:
+        finish = read_comparison(one, find_network(one.con, second), _COMPARED)
+    with site.warehouse._session.working():
+        rows = finish()
+    return {"differences": rows, "conclusion": rows.attrs.get("after")}
 
 
 @question

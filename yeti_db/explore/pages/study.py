@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from yeti_db.errors import InputError
 from yeti_db.networks.base import OpenNetwork
 from yeti_db.networks.gene_table import gene_table
 from yeti_db.networks.sources import sources
@@ -13,6 +14,14 @@ from yeti_db.progress import quietly
 from yeti_db.storage.tables import column, run
 from yeti_db.studies.findings import FDR, gene_findings
 from yeti_db.studies.study import sample_table
+
+
+def _is_analysis(network: OpenNetwork) -> bool:
+    try:
+        network.study_id()
+    except InputError:
+        return False
+    return True
 
 
 def _members(network: OpenNetwork) -> dict[str, list[str]]:
@@ -64,7 +73,7 @@ def with_names(samples: pd.DataFrame) -> pd.DataFrame:
 def genes(network: OpenNetwork) -> pd.DataFrame | None:
     """Return the statistics of all genes of an analysis, in the columns that hold any."""
     with quietly():
-        return gene_table(network, 0).dropna(axis="columns", how="all") if network.kind == "yeti" else None
+        return gene_table(network, 0).dropna(axis="columns", how="all") if _is_analysis(network) else None
 
 
 def study(network: OpenNetwork) -> dict[str, Any]:
@@ -79,7 +88,7 @@ def study(network: OpenNetwork) -> dict[str, Any]:
     if network.directed:
         query = "SELECT * EXCLUDE network_id FROM assessment WHERE network_id = ?"
         found["assessment"] = network.con.execute(query, [network.network_id]).df()
-    if network.kind == "yeti":
+    if _is_analysis(network):
         with quietly():
             processes = sources(network)
         query = "SELECT title, decisions ->> '$.notes[*]' FROM study JOIN input USING (input_id) WHERE input_id = ?"
