@@ -55,7 +55,7 @@ def demo(folder: Path, warehouse: Warehouse, seed: int) -> pd.DataFrame:
     own_genes = "FROM gene WHERE description IS DISTINCT FROM 'simulated gene' LIMIT 1"
     if warehouse.path.exists() and len(warehouse.sql(own_genes)):
         raise InputError(f"{warehouse.path} holds your own data, and the demo's is simulated. Leave out --db.")
-    simulation = Simulation(seed=seed)
+    simulation = Simulation(datasets=24, active=0.2, seed=seed)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).write_text("`yeti-db demo` simulated every file in this folder. Nothing here was measured.\n")
     log.info(

@@ -39,7 +39,7 @@ class _Kernel:
         import numba
 
         options = {"nogil": True, "forceinline": True, "error_model": "numpy", "fastmath": self.fastmath}
-        jit = partial(numba.njit, self.function, **options)
+        jit = partial(numba.njit, self.function, no_cfunc_wrapper=True, **options)
         with _own_cache_folder(), suppress(RuntimeError):  # Numba's error for a folder that cannot be written
             return jit(cache=True)
         return jit(cache=False)

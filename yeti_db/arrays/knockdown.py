@@ -29,12 +29,9 @@ def plate_zscores(values: Array, plates: Array, control: Array) -> Array:
 
 
 @compiled
-def regress(x: Array, y: Array) -> tuple[Array, Array, Array]:
-    """Regress each column of y (wells x targets) on x, and return its finite wells, R squared and slope; NaN if one is
-    constant.
-    """
-    targets = y.shape[1]
-    n, mean_x, mean_y = np.zeros(targets), np.zeros(targets), np.zeros(targets)
+def _moments(x: Array, y: Array, out: Array) -> None:
+    """Fill the zeroed rows of `out` with each target's finite wells, both means, and the centred sums of products."""
+    targets, n, mean_x, mean_y, xx, xy, yy = y.shape[1], out[0], out[1], out[2], out[3], out[4], out[5]
     for well in range(len(x)):
         row, u = y[well], x[well]
         for t in range(targets):
@@ -42,8 +39,8 @@ def regress(x: Array, y: Array) -> tuple[Array, Array, Array]:
             n[t] += 1.0 if seen else 0.0
             mean_x[t] += u if seen else 0.0
             mean_y[t] += row[t] if seen else 0.0
-    mean_x, mean_y = mean_x / n, mean_y / n
-    xx, xy, yy = np.zeros(targets), np.zeros(targets), np.zeros(targets)
+    for t in range(targets):
+        mean_x[t], mean_y[t] = mean_x[t] / n[t], mean_y[t] / n[t]
     for well in range(len(x)):
         row, u = y[well], x[well]
         for t in range(targets):
@@ -52,8 +49,15 @@ def regress(x: Array, y: Array) -> tuple[Array, Array, Array]:
             xx[t] += dx * dx
             xy[t] += dx * dy
             yy[t] += dy * dy
-    varies = (xx > 1e-26 * n * mean_x**2) & (yy > 1e-26 * n * mean_y**2)
-    return n, np.where(varies, np.minimum(xy**2 / (xx * yy), 1), np.nan), np.where(varies, xy / xx, np.nan)
+
+
+def regress(x: Array, y: Array) -> tuple[Array, Array, Array]:
+    """Regress each column of y (wells x targets) on x. Return its finite wells, R squared and slope; NaN if flat."""
+    _moments(x, y, moments := np.zeros((6, y.shape[1])))
+    n, mean_x, mean_y, xx, xy, yy = moments
+    with np.errstate(all="ignore"):
+        varies = (xx > 1e-26 * n * mean_x**2) & (yy > 1e-26 * n * mean_y**2)
+        return n, np.where(varies, np.minimum(xy**2 / (xx * yy), 1), np.nan), np.where(varies, xy / xx, np.nan)
 
 
 def log_bayes_factor(n: Array | float, r2: Array | float, g: float) -> Array:

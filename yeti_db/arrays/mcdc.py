@@ -59,7 +59,8 @@ def _expect(y: Array, clusters: Array, pi: float, density: Array, scale: Array) 
 
     `density[2k + swapped] * scale` become the responsibilities.
     """
-    top = np.full(y.shape[1], -1e300)
+    top = np.empty(y.shape[1])
+    top[:] = -1e300
     for j in range(len(density)):
         tau, mean_u, mean_v, uu, vv, uv = clusters[j // 2]
         det = uu * vv - uv * uv
@@ -104,22 +105,24 @@ def _maximize(y: Array, density: Array, scale: Array, clusters: Array, floor: fl
         su, sv = su / n, sv / n
         uu, vv, uv = uu / n - su * su, vv / n - sv * sv, uv / n - su * sv
         lift = max(floor - (uu + vv) / 2 + np.sqrt((uu - vv) ** 2 / 4 + uv * uv), 0)
-        clusters[k] = n / y.shape[1], mean_u + su, mean_v + sv, uu + lift, vv + lift, uv
+        for column, value in enumerate((n / y.shape[1], mean_u + su, mean_v + sv, uu + lift, vv + lift, uv)):
+            clusters[k, column] = value  # to assign a whole row would take Numba two more seconds to compile
     return max(1 - swapped / y.shape[1], 0)
 
 
 @compiled
-def _iterate(y: Array, clusters: Array, pi: float, steps: int, gain: float, floor: float) -> tuple[float, float, Array]:
-    density, scale = np.empty((2 * len(clusters), y.shape[1])), np.empty(y.shape[1])
+def _iterate(
+    y: Array, clusters: Array, pi: float, steps: int, gain: float, floor: float, density: Array, scale: Array
+) -> tuple[float, float]:
     loglik = _expect(y, clusters, pi, density, scale)
     for _ in range(steps):
         pi = _maximize(y, density, scale, clusters, floor)
         if pi < 0:
-            return 1, -np.inf, density
+            return 1, -np.inf
         earlier, loglik = loglik, _expect(y, clusters, pi, density, scale)
         if loglik - earlier <= gain:
             break
-    return pi, loglik, density * scale
+    return pi, loglik
 
 
 _MIRROR = [0, 2, 1, 4, 3, 5]
@@ -131,8 +134,9 @@ def fit_from(y: Array, clusters: Array, pi: float, steps: int = 1000, gain: floa
     Of two mirror images, pi >= 0.5.
     """
     clusters, floor = np.array(clusters, dtype=float), _FLOOR * y.var(axis=0).mean()
-    pi, loglik, shares = _iterate(np.ascontiguousarray(y.T), clusters, float(pi), steps, gain, floor)
-    bic, swapped = 2 * loglik - 6 * len(clusters) * np.log(len(y)), shares[1::2].sum(axis=0)
+    density, scale = np.empty((2 * len(clusters), len(y))), np.empty(len(y))
+    pi, loglik = _iterate(np.ascontiguousarray(y.T), clusters, float(pi), steps, gain, floor, density, scale)
+    bic, swapped = 2 * loglik - 6 * len(clusters) * np.log(len(y)), (density[1::2] * scale).sum(axis=0)
     if pi < 0.5:
         return Mixture(clusters[:, _MIRROR], 1 - pi, loglik, bic, 1 - swapped)
     return Mixture(clusters, pi, loglik, bic, swapped)
