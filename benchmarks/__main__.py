@@ -17,6 +17,7 @@ FULL = [
     "knockdown",
     "screens",
     "human",
+    "wgcna",
     "web",
     "quality",
     "modules",

@@ -1,14 +1,14 @@
 """The real human compendium through the CLI."""
 
+import os
+import tempfile
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 
-from benchmarks.measure import Scales, command, gigabytes, header, row, timed
+from benchmarks.measure import Scales, command, gigabytes, header, row
 from yeti_db import Warehouse
-from yeti_db.graph.ask import named
-from yeti_db.graph.connection import connected
-from yeti_db.graph.login import find_login
 
 SHOWCASE = ["BIRC2", "BIRC3", "XIAP", "RIPK1", "RIPK3"]
 
@@ -38,31 +38,24 @@ def run(work: Path, _scales: Scales, data: Path) -> None:
     db.unlink(missing_ok=True)
     header("Command", "s", "Peak GB", "Warehouse GB")
 
-    def step(title: str, *arguments: object, path: Path = db) -> None:
-        row(f"`{title}`", *command(*title.split(), *arguments, db=path), gigabytes(path))
+    def step(title: str, *arguments: object, path: Path = db, repeats: int = 1) -> None:
+        row(f"`{title}`", *min(command(*title.split(), *arguments, db=path) for _ in range(repeats)), gigabytes(path))
 
     step("ingest manifest", data / "human.toml")
     alone.write_bytes(db.read_bytes())
-    step("build --method paper")
     step("build --method plus", path=alone)
-    step("analyze --method paper", flu, "--name", "flu")
-    step("analyze --method plus", flu, path=alone)
-    step("neighbors", "flu", *SHOWCASE, "--min-weight", 0.3)
+    step("build")
+    step("analyze --method paper", flu, "--name", "theirs")
+    step("analyze", flu, "--name", "flu", repeats=2)
+    step("neighbors", "flu", *SHOWCASE, repeats=5)
+    step("explain", "flu", *SHOWCASE[:2], repeats=5)
+    step("sources", "flu", repeats=5)
+    step("modules", "flu", repeats=2)
     step("report", "flu", "--out", work / "flu.html")
-    step("catalog")
-    step("search", "leukemia")
+    step("search", "leukemia", repeats=5)
     row("`--help`", *command("--help"), "")
     print(f"\nThe report has {1000 * gigabytes(work / 'flu.html'):.1f} MB.")
-    graph = Warehouse(db).graph
-    graph.up()
-    try:
-        graph.push("flu", 0.3)
-        seconds, edges = timed(lambda: graph.neighbors("flu", SHOWCASE, 0.3), 3)
-        asked = {"network": "flu", "genes": SHOWCASE, "min_weight": 0.3, "top": 2**31, "among": False}
-        with connected(find_login()) as session:
-            alone_seconds = timed(lambda: named(session, "neighbors", **asked))[0]
-    finally:
-        graph.down()
-    print(f"`graph neighbors` returns the {len(edges)} edges of the showcase in {1000 * seconds:.0f} ms, warm.")
-    print(f"Its Cypher query alone takes {1000 * alone_seconds:.0f} ms.")
     print(f"`remove flu` takes {command('remove', 'flu', db=db)[0]:.0f} s.")
+    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=f"{empty}/kernels"):
+        first, later = (command("demo", "--dir", f"{empty}/{name}")[0] for name in ("first", "later"))
+    print(f"`demo` takes {first:.1f} s while it compiles the kernels, and {later:.1f} s afterwards.")

@@ -127,7 +127,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     _keep_only("".join(sys.argv[1:2]))
-    # Looking for garbage among newly imported modules, and again on the way out, is a quarter of a quick command's time.
+    # Looking for garbage among new modules, and again on the way out, is a quarter of a quick command's time.
     gc.disable()
     later = threading.Timer(2, gc.enable)
     later.daemon = True

@@ -171,7 +171,7 @@ def started(*arguments, notes="notes.txt", file_limit=None):
         "graph.push",
         "cli.main",
     ]
-    context.set_forkserver_preload(["pytest", *(f"yeti_db.{name}" for name in loaded)])
+    context.set_forkserver_preload(["pytest", "numba", *(f"yeti_db.{name}" for name in loaded)])
     here, there = context.Pipe()
     job = dict(os.environ), [str(argument) for argument in arguments]
     process = context.Process(target=run_until_stopped, args=(job, there, notes, file_limit))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import cli, contents, started, stopped_at_random
+from support import PLATES, cli, contents, started, stopped_at_random
 
 from yeti_db import Warehouse
 from yeti_db.arrays import checkpoints, sweep
@@ -17,6 +17,7 @@ from yeti_db.training import counts
 
 TINY = Simulation(genes=200, processes=12, process_sizes=(8, 14), datasets=3, active=0.3, planted=2, seed=2)
 _DATED = ("input", "build", "stored_network")
+_WRITING = ["ingest", "build", "analyze", "contrast", "knockdown", "refresh"]
 
 
 def results(warehouse):
@@ -33,10 +34,19 @@ def stages(tmp_path_factory):
     cli("build", "--db", path)
     cli("analyze", folder / "my_dataset.tsv", "--name", "earlier", "--db", path)
     more = Simulation(**vars(TINY) | {"seed": 3}).write(folder / "more").parent
+    samples = pd.read_csv(folder / "my_dataset.tsv", sep="\t", index_col=0).columns
+    pd.DataFrame({"sample": samples, "group": ["case", "control"] * 20}).to_csv(
+        sheet := folder / "sheet.csv", index=False
+    )
+    contrast = ["--samples", sheet, "--contrast", "group:case,control", "--name", "compared"]
+    PLATES.write(plates := folder / "plates")
     commands = {
+        "contrast": ["analyze", more / "my_dataset.tsv", *contrast],
+        "knockdown": ["knockdown", "infer", plates / "plates.tsv", "--wells", plates / "wells.tsv", "--name", "kd"],
         "analyze": ["analyze", more / "my_dataset.tsv"],
         "ingest": ["ingest", "expression", more / "compendium/*.tsv", "--name", "more"],
         "build": ["build"],
+        "refresh": ["refresh", "compared"],
         "remove": ["remove", "my_dataset"],
     }
     found = {}
@@ -65,14 +75,14 @@ def recovers(arguments, before, after):
     )
 
 
-@pytest.mark.parametrize("name", ["ingest", "build", "analyze", "remove"])
+@pytest.mark.parametrize("name", [*_WRITING, "remove"])
 def test_sigkill(stages, name):
     arguments, before, after = stages[name]
-    for _ in stopped_at_random(arguments, lambda: reset(before)):
+    for _ in stopped_at_random(arguments, lambda: reset(before), times=20 if name == "build" else 10):
         recovers(arguments, before, after)
 
 
-@pytest.mark.parametrize("name", ["ingest", "build", "analyze"])
+@pytest.mark.parametrize("name", _WRITING)
 def test_ctrl_c(stages, name):
     arguments, before, after = stages[name]
     for _ in stopped_at_random(arguments, lambda: reset(before), signal.SIGINT, 4):
@@ -80,7 +90,7 @@ def test_ctrl_c(stages, name):
         recovers(arguments, before, after)
 
 
-@pytest.mark.parametrize("name", ["ingest", "build", "analyze"])
+@pytest.mark.parametrize("name", _WRITING)
 @pytest.mark.parametrize("room", [4_000, 60_000])
 def test_a_full_disk(stages, name, room):
     """No file may grow past `room` bytes."""

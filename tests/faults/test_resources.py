@@ -1,6 +1,7 @@
 """The result does not depend on threads, memory or a cluster."""
 
 import os
+import shutil
 import signal
 
 import pandas as pd
@@ -11,11 +12,12 @@ from threadpoolctl import threadpool_info
 from yeti_db import Warehouse
 from yeti_db.arrays import best, sweep
 from yeti_db.compendium import datasets
+from yeti_db.methods.learned import stored_sums
 
 EDGES = "SELECT * EXCLUDE network FROM edge WHERE network = ? ORDER BY ALL"
 
 
-def test_two_dask_workers_with_one_killed_give_the_local_network(built, simulated, monkeypatch):
+def test_two_dask_workers_with_one_killed_give_the_local_network(built, both, simulated, monkeypatch):
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
     with LocalCluster(n_workers=2, **options) as cluster:
         remote = Warehouse(scheduler=cluster.scheduler_address)
@@ -33,7 +35,11 @@ def test_two_dask_workers_with_one_killed_give_the_local_network(built, simulate
         monkeypatch.setattr(best.Best, "offer", offer)
         remote.analyze(simulated / "my_dataset.tsv", "mine")
         assert len(tiles) == 66
-        assert cluster.scheduler.n_tasks > 66
+        assert (tasks := cluster.scheduler.n_tasks) > 66
+        remote.build("plus", generic=False)
+        assert cluster.scheduler.n_tasks > tasks + 14  # each dataset's bins, and the sums
+        remote.analyze(simulated / "my_dataset.tsv", "ours")
+    pd.testing.assert_frame_equal(remote.sql(EDGES, ["ours"]), both.sql(EDGES, ["ours"]), check_exact=True)
     pd.testing.assert_frame_equal(remote.sql(EDGES, ["mine"]), built.sql(EDGES, ["mine"]), check_exact=True)
 
 
@@ -55,6 +61,13 @@ def test_profiles_that_do_not_fit_in_memory_go_to_a_file(built, warehouse, monke
     monkeypatch.setattr(datasets, "memory_share", lambda _: 0)
     warehouse.store("mine")
     pd.testing.assert_frame_equal(warehouse.sql(EDGES, ["mine"]), built.sql(EDGES, ["mine"]), check_exact=True)
+
+
+def test_sums_that_do_not_fit_in_memory_go_to_a_file(both, simulated, monkeypatch):
+    monkeypatch.setattr(stored_sums, "memory_share", lambda _: 0)
+    warehouse = Warehouse(shutil.copy(both.path, "copy.duckdb"))
+    warehouse.store("ours")
+    pd.testing.assert_frame_equal(warehouse.sql(EDGES, ["ours"]), both.sql(EDGES, ["ours"]), check_exact=True)
 
 
 def test_the_budget_reaches_duckdb_and_blas(warehouse):

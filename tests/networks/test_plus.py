@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from itertools import combinations
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from yeti_db.arrays.activity import Activity, measure
 from yeti_db.arrays.logistic import fit_tables, table_sums
 from yeti_db.arrays.pair_sums import PairEvidence
 from yeti_db.arrays.relevance import reliability
+from yeti_db.methods.learned import stored_sums
+from yeti_db.methods.learned.sums import load_pair_evidence
 from yeti_db.methods.registry import METHODS
 from yeti_db.simulation.compendium import process_id
 from yeti_db.storage.database import Database
@@ -254,3 +258,44 @@ def test_sampling_leaves_the_weights_calibrated(warehouse, sample):
     standard = warehouse.sql("FROM standard")
     weights = warehouse.score("generic@plus", standard[["gene_a", "gene_b"]]).weight
     assert weights.mean() == pytest.approx(standard.label.mean(), rel=0.25)
+
+
+def test_a_large_build_leaves_out_the_bins_that_it_does_not_read_until_they_are_needed(both, simulated, monkeypatch):
+    monkeypatch.setattr("yeti_db.networks.build._QUICK_BINS", 0)
+    Path("stranger.gmt").write_text("set\t-\tSIM00419\tSIM00420\n")  # no process has these genes
+    warehouse = Warehouse()
+    warehouse.ingest("manifest", simulated / "manifest.toml")
+    assert "does not need the views evidence" in cli("build", "--method", "plus").stderr
+    assert warehouse.sql("FROM evidence").empty
+    assert contents(warehouse)["pair_sum"] == contents(both)["pair_sum"]
+    assert len(warehouse.evaluate.genes())
+    warehouse.build()
+    for view in ("evidence", "bin_count"):
+        pd.testing.assert_frame_equal(*(w.sql(f"FROM {view} ORDER BY ALL") for w in (warehouse, both)))
+    warehouse.ingest("gene_sets", "stranger.gmt", role="evidence")
+    assert "add nothing: stranger" in cli("build", "--method", "plus").stderr
+
+
+@pytest.mark.parametrize("few_positions", [0, 100])
+def test_the_sums_of_some_genes_are_those_of_all(both, monkeypatch, few_positions):
+    monkeypatch.setattr(stored_sums, "_FEW_POSITIONS", few_positions)
+    random = np.random.default_rng(3)
+    with both._session.reading() as con:
+        for count in (2, 90, 400):
+            keys = np.sort(np.append(random.choice(420, count, replace=False), 9999))  # the last is in no dataset
+            rows = random.choice(count, 2, replace=False)
+            a, b = np.repeat(rows, count), np.tile(np.arange(count), 2)
+            expected = np.pad(load_pair_evidence(con, "plus", keys[:-1]).pairs(a, b).reshape(2, -1), ((0, 0), (0, 1)))
+            for around in (None, rows):
+                found = stored_sums.load_sums(con, keys, around).tile(rows, slice(0, count + 1))
+                np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    "question", ["explain('ours', 'SIM00001', 'SIM00002')", "neighbors('ours', 'SIM00001', top=99)"]
+)
+def test_a_small_question_loads_neither_numba_nor_scipy(both, question):
+    script = f"import sys, yeti_db; assert len(yeti_db.Warehouse(sys.argv[1]).{question}) > 9; print(*sys.modules)"
+    assert not {"numba", "scipy"} & set(
+        subprocess.check_output([sys.executable, "-c", script, both.path], text=True).split()
+    )

@@ -19,7 +19,7 @@ from yeti_db.methods.learned.rows import gene_rows, network_keys
 from yeti_db.methods.learned.stored_sums import load_sums
 from yeti_db.methods.learned.terms import FUNCTION, PARTNERS, SETS
 from yeti_db.parallel import memory_share, spans
-from yeti_db.progress import log, track
+from yeti_db.progress import log, track_unequal
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, insert
 
@@ -47,7 +47,8 @@ def _strips(con: Connection, method: str, folder: Path, key: str) -> Iterator[Ar
         done += len(saved)
     blocks, clock, unsaved = spans(len(keys), WIDTH)[done:], Clock(), {}
     strips = distributed_map(PairEvidence.strip, load_pair_evidence(con, method, keys), blocks)
-    for number, strip in enumerate(track(strips, "Summing the evidence of all gene pairs", len(blocks)), done):
+    heights = [block.start // WIDTH + 1 for block in blocks]
+    for number, strip in enumerate(track_unequal(strips, "Summing the evidence of all gene pairs", heights), done):
         unsaved[str(number)] = strip
         if clock.due() or len(unsaved) * strip.nbytes > memory_share(0.1):
             Checkpoint(folder, f"{key}-{number + 1 - len(unsaved)}").save(**unsaved)
