@@ -23,12 +23,18 @@ export function comparePage(first, query, networks) {
   };
   const result = async () => {
     const { answer, notes } = await ask("compare", { first, second });
-    const kinds = new Set(records(answer).map((record) => record.kind));
+    const { differences, conclusion } = answer;
+    const kinds = new Set(records(differences).map((record) => record.kind));
     const part = (/** @type {string} */ kind) => {
-      const rows = where(answer, (record) => record.kind === kind);
+      const rows = where(differences, (record) => record.kind === kind);
       return card(KINDS[kind] ?? kind, table(rows, { name: `${first} and ${second}, ${kind}`, cells: { name } }));
     };
-    return [hint(`First is ${first}, and second is ${second}.`), ...notesOf(notes), ...[...kinds].map(part)];
+    return [
+      conclusion && h("p", { id: "conclusion" }, conclusion),
+      hint(`First is ${first}, and second is ${second}.`),
+      ...notesOf(notes),
+      ...[...kinds].map(part),
+    ];
   };
   return [
     form(
