@@ -14,8 +14,8 @@ SELECT dataset_id, min(position) AS low, max(position) AS high
 FROM dataset_gene WHERE gene_key IN (key_a, key_b) GROUP BY dataset_id HAVING count(*) = 2;
 
 CREATE OR REPLACE MACRO key_scores(key_a, key_b) AS TABLE
-SELECT dataset_id, list_dot_product(first(profile)::DOUBLE[], last(profile)::DOUBLE[]) AS score
-FROM profile WHERE gene_key IN (key_a, key_b) GROUP BY dataset_id HAVING count(*) = 2
+SELECT dataset_id, list_dot_product(a.profile::DOUBLE[], b.profile::DOUBLE[]) AS score
+FROM (FROM profile WHERE gene_key = key_a) a JOIN (FROM profile WHERE gene_key = key_b) b USING (dataset_id)
 UNION ALL
 SELECT dataset_id, coalesce(sum(weight), 0)
 FROM key_positions(key_a, key_b) JOIN dataset USING (dataset_id)

@@ -4,14 +4,12 @@ import importlib
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from functools import cached_property, partial, update_wrapper
 from typing import Any, cast
 
 from yeti_db.folders import kernel_folder
 
 _SETTING_UP = threading.RLock()
-_interpreting = ContextVar("interpreting", default=False)
 
 
 @contextmanager
@@ -56,7 +54,7 @@ class _Kernel:
         return self.dispatcher._numba_type_
 
     def __call__(self, *arguments: Any) -> Any:
-        return (self.function if self._dispatcher is None and _interpreting.get() else self.dispatcher)(*arguments)
+        return self.dispatcher(*arguments)
 
     def __reduce__(self) -> str:
         return self.function.__qualname__
@@ -74,19 +72,6 @@ def compiled[F: Callable[..., Any]](function: F, fastmath: set[str] | bool = Fal
 def vectorized[F: Callable[..., Any]](function: F) -> F:
     """Compile as `compiled` does, and let sums be reordered into SIMD lanes. Inputs must be finite."""
     return compiled(function, {"reassoc", "contract", "nsz", "nnan", "ninf"})
-
-
-@contextmanager
-def interpreted(wanted: bool = True) -> Iterator[None]:
-    """Run as plain Python the kernels that are not loaded yet, for a job that takes less time than loading them.
-
-    This is only for kernels whose sums are exact in any order, and which call no `Intrinsic`.
-    """
-    token = _interpreting.set(wanted)
-    try:
-        yield
-    finally:
-        _interpreting.reset(token)
 
 
 class Intrinsic:

@@ -15,12 +15,11 @@ import numpy as np
 
 from yeti_db.arrays import Array
 from yeti_db.arrays.calibration import Calibration
-from yeti_db.arrays.compiled import interpreted, vectorized
-from yeti_db.arrays.correlation import dot_products
+from yeti_db.arrays.compiled import vectorized
 from yeti_db.arrays.stored_sums import STEPS, StoredSums
 from yeti_db.parallel import exact_map, spans
 
-_FEW_PAIRS = 256
+_FEW_PAIRS = 5000
 _WORTH_PICKING = 0.15
 """If more than this share of a tile may reach its floors, it is quicker to compute all of it."""
 LEAST_MEMBERSHIP = 2.0**-9
@@ -28,15 +27,24 @@ LEAST_MEMBERSHIP = 2.0**-9
 
 
 @vectorized
-def shared_membership(membership: Array, weights: Array, a: Array, b: Array) -> Array:
-    """Return for each pair the sum over contexts of w[c] P[a, c] P[b, c]."""
+def _weighted_products(rows: Array, weights: Array, a: Array, b: Array) -> Array:
     out = np.empty(len(a))
     for k in range(len(a)):
-        one, other, total = membership[a[k]], membership[b[k]], 0.0
-        for context in range(len(weights)):
-            total += weights[context] * np.float64(one[context]) * np.float64(other[context])
+        one, other, total = rows[a[k]], rows[b[k]], 0.0
+        for column in range(len(weights)):
+            total += weights[column] * np.float64(one[column]) * np.float64(other[column])
         out[k] = total
     return out
+
+
+def weighted_products(rows: Array, weights: Array, a: Array, b: Array) -> Array:
+    """Return for each pair the sum over columns c of weights[c] rows[a, c] rows[b, c].
+
+    NumPy is done with a few pairs before Numba would have loaded.
+    """
+    if len(a) <= _FEW_PAIRS:
+        return np.asarray(np.einsum("kc,kc->k", rows[a] * weights, rows[b]))
+    return _weighted_products(rows, weights, a.astype(np.int32), b.astype(np.int32))
 
 
 @vectorized
@@ -82,6 +90,10 @@ class Emphasis:
         """Make the emphasis of a network that has no study."""
         return cls(context_weights, np.zeros(genes), np.zeros((genes, 1), np.float32), 0.0, calibration)
 
+    def correlations(self, a: Array, b: Array) -> Array:
+        """Return the dot product of each pair's profiles."""
+        return weighted_products(self.profiles, np.ones(self.profiles.shape[1]), a, b)
+
 
 @dataclass
 class LearnedScorer:
@@ -100,9 +112,8 @@ class LearnedScorer:
 
     def scores(self, a: Array, b: Array, sums: Array, emphasis: Emphasis) -> Array:
         """Return the scores, before calibration, of pairs whose stored sums are known."""
-        with interpreted(len(a) <= _FEW_PAIRS):
-            shared = shared_membership(self.membership, emphasis.context_weights, a, b)
-            return self._added(emphasis, a, b, (sums, shared, dot_products(emphasis.profiles, a, b)))
+        shared = weighted_products(self.membership, emphasis.context_weights, a, b)
+        return self._added(emphasis, a, b, (sums, shared, emphasis.correlations(a, b)))
 
     def _weights(self, a: Array, b: Array, emphasis: Emphasis) -> Array:
         def some(span: slice) -> Array:

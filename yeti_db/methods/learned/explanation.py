@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from yeti_db.arrays import Array
-from yeti_db.arrays.compiled import interpreted
-from yeti_db.arrays.correlation import dot_products
-from yeti_db.arrays.learned import Emphasis, shared_membership
+from yeti_db.arrays.learned import Emphasis, weighted_products
 from yeti_db.arrays.numbering import renumber
 from yeti_db.arrays.stored_sums import LARGEST, STEPS, StoredSums
 from yeti_db.compendium.bins import bins_in_words, load_tables
@@ -82,7 +80,7 @@ class Explanations:
         emphasis, pairs = scorer.emphasis, (self.a, self.b)
         self.states = dict(zip(self.words, seen.states, strict=True))
         self.measures = seen.cosines | {
-            PROCESSES: shared_membership(scorer.membership, emphasis.context_weights, *pairs)
+            PROCESSES: weighted_products(scorer.membership, emphasis.context_weights, *pairs)
         }
 
         entries = [
@@ -99,7 +97,7 @@ class Explanations:
         parts |= {name: values - typical[name] for name, values in terms.items()}
         if self.tailored:
             self.measures[RELEVANCE] = parts[RELEVANCE] = emphasis.gene_terms[self.a] + emphasis.gene_terms[self.b]
-            self.measures[COEXPRESSION] = dot_products(emphasis.profiles, *pairs)
+            self.measures[COEXPRESSION] = emphasis.correlations(*pairs)
             parts[COEXPRESSION] = emphasis.coexpression * self.measures[COEXPRESSION]
         self.prior = float(emphasis.calibration.log_odds(np.array([sum(typical[name] for name in terms)]))[0])
         self.log_odds = emphasis.calibration.log_odds(scorer.scores(*pairs, self.sums, emphasis))
@@ -196,8 +194,7 @@ def _sentences(con: Connection, found: Explanations, rows: pd.DataFrame, recipe:
 def explain(con: Connection, method: str, recipe: Recipe, a: int, b: int) -> pd.DataFrame:
     """Return the prior, then each part by falling effect. `attrs["summary"]` holds the sentences."""
     seen, scores = _observe_one(con, a, b)
-    with interpreted():
-        found = Explanations(con, method, recipe, np.array([a]), np.array([b]), seen)
+    found = Explanations(con, method, recipe, np.array([a]), np.array([b]), seen)
     scores |= {name: values[0] for name, values in found.measures.items()}
     names = sorted(found.parts, key=lambda name: -abs(found.parts[name][0]))
     bins = {name: int(states[0]) - 1 for name, states in found.states.items() if states[0]}

@@ -9,7 +9,7 @@ from yeti_db.arrays import Array
 from yeti_db.arrays.binning import Evidence
 from yeti_db.arrays.calibration import calibrate, fit_logistic
 from yeti_db.arrays.features import sparse_components
-from yeti_db.arrays.learned import shared_membership
+from yeti_db.arrays.learned import weighted_products
 from yeti_db.arrays.likeness import GeneFeatures, as_membership, rounded, unit_rows
 from yeti_db.arrays.logistic import fit_tables
 from yeti_db.arrays.numbering import places
@@ -166,7 +166,7 @@ def fit(con: Connection, method: str, most: int) -> None:
         FUNCTION: held_function,
     }
     likenesses = [Likeness(name, values, *_MIX[name]) for name, values in rows.items()]
-    shared = np.log(shared_membership(held_membership, np.ones(count), a, b))
+    shared = np.log(weighted_products(held_membership, np.ones(count), a, b))
     # The other terms count less if the gold standard follows the tables more than it follows them.
     others = PairEvidence([], [], likenesses).pairs(a, b) / STEPS + _MIX[PROCESSES][0] * shared
     counts = represented * len(a) / represented.sum()
