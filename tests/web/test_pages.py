@@ -4,12 +4,18 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+import duckdb
 import networkx as nx
 import pandas as pd
+import psutil
 import pytest
 from matplotlib.image import imread
+from mirror import serving
 from pages import HOSTILE, assert_shows, card, click_edge, downloaded, drawn_genes, on_screen, served, settled, visit
+from starter_mirror import BEHIND_A_WEB_PAGE, starter_answers
 from support import SMALL, by_pair, cli, rows
+
+from yeti_db import Warehouse
 
 pytestmark = pytest.mark.xdist_group("web")
 
@@ -120,6 +126,10 @@ def test_compare_prioritize_and_search(page, site, command):
     shown = on_screen(card(press(page, "Compare"), "Edges that differ"))
     assert_shows(shown, command("compare", "ours", "generic").query("kind == 'edge'"))
 
+    Warehouse(site.db).analyze(SMALL.user_dataset(9).iloc[::-1].set_axis(SMALL.user_dataset(9).index), "other")
+    visit(page, site.at("compare", network="ours", second="other"))
+    assert page.inner_text("#conclusion") in cli("compare", "ours", "other", "--db", site.db).stderr
+
     press(page, "Prioritize", "link").fill("textarea", "\n".join(hits := SMALL.symbols[SMALL.members()[0]]))
     assert_shows(on_screen(press(page, "Rank")), command("prioritize", "ours", "--genes", ",".join(hits)))
 
@@ -178,6 +188,64 @@ def test_with_no_warehouse_the_demo_is_offered(page):
         page.get_by_role("button", name="Leave the demo").click()
         page.get_by_role("button", name="Make the starter").wait_for()
     assert not Path("new.duckdb").exists()
+
+
+def test_the_heat_map_of_modules_can_be_saved(page, site):
+    study = SMALL.user_dataset(20)
+    study.iloc[max(SMALL.members(), key=len), 10:] += 6
+    sheet = pd.DataFrame({"sample": study.columns, "group": ["a"] * 10 + ["b"] * 10})
+    Warehouse(site.db).analyze(study, "raised", samples=sheet, contrast="group:b,a")
+    assert "(contrast)" in on_screen(visit(page, site.at("modules", network="raised"))).trait.tolist()
+    assert "(contrast)" in downloaded(page, "SVG").read_text()
+
+
+def finish(page, label):
+    """Press the button of a job, and wait until the page has loaded again."""
+    with page.expect_event("load", timeout=600_000):
+        page.get_by_role("button", name=label, exact=True).click()
+    return settled(page)
+
+
+def test_each_outdated_warehouse_offers_the_way_forward(page, simulated):
+    warehouse = Warehouse("own.duckdb")
+    warehouse.ingest("manifest", simulated / "manifest.toml")
+    with served(warehouse.path) as site:
+        assert "not built yet" in visit(page, site.at("upload")).inner_text("main")
+        assert finish(page, "Build the networks").get_by_label("Expression data").is_visible()
+
+        warehouse.analyze(simulated / "my_dataset.tsv", "mine")
+        for step, label in ((1, "Build and refresh"), (2, "Refresh")):
+            warehouse.ingest("expression", SMALL.user_dataset(12 + step), name=f"more{step}")
+            if label == "Refresh":
+                warehouse.build()
+            assert "simulated process" in visit(page, site.at("summary", network="mine", step=step)).inner_text("main")
+            assert finish(page, label).get_by_role("button", name=label).count() == 0
+            assert "stale" not in set(warehouse.status().state)
+
+
+@pytest.mark.real
+def test_the_starter_leads_to_a_warehouse_that_is_ready(page):
+    answers = starter_answers(samples=10)
+    with serving(answers) as mirror, served("new.duckdb", YETI_MIRROR=mirror.url) as site:
+        finish(visit(page, site.address), "Make the starter")
+        assert "Analyze your data" in page.inner_text("main")
+        assert f"{BEHIND_A_WEB_PAGE} was left out" in page.text_content("main")
+        assert "MX1" in drawn_genes(visit(page, site.at("explore", network="generic", genes="IFIT1", top=50)))
+    assert list(Path().glob(".yeti*")) == []
+    Path("new.duckdb").unlink()
+
+
+def test_a_job_that_holds_the_warehouse_can_still_be_watched_and_cancelled(page, warehouse):
+    with served(warehouse.path) as site:
+        assert site.start("build").ok
+        (worker,) = [
+            one for one in psutil.Process(site.process.pid).children() if "yeti_db.web.worker" in one.cmdline()
+        ]
+        worker.suspend()
+        with duckdb.connect(warehouse.path):
+            assert visit(page, site.address).inner_text("h1") == "The warehouse is busy"
+        page.get_by_role("button", name="Cancel").click()
+        page.get_by_text("Cancelled.").wait_for()
 
 
 def test_from_a_table_and_a_sheet_to_a_contrast(page, site, command):

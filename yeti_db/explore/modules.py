@@ -31,7 +31,7 @@ type Tables = dict[str, pd.DataFrame]
 
 _STUDY_EDGES, _CORRELATION_POWER, _ALIKE, _MOST_MERGED = 25, 4, 0.9, 1000
 _HUBS = 6
-_FEWEST_TO_NAME, _LEAST_FOLD_TO_NAME, _LEAST_SHARE_TO_NAME = 3, 3, 0.05
+_FEWEST_TO_NAME, _LEAST_FOLD_TO_NAME, _LEAST_SHARE_TO_NAME, _FDR_TO_NAME = 3, 3, 0.05, 0.01
 """Among thousands of genes even a slight excess passes the test, and says little about the module."""
 
 
@@ -91,15 +91,18 @@ def _coexpressed_genes(
     return _members(genes, module, graph)
 
 
-def _enrichment(con: Connection, members: pd.DataFrame, universe: Array) -> pd.DataFrame:
-    """Test each module's overlap with each process, one-sided. The FDR counts all such pairs, overlapping or not."""
+def _overlaps(con: Connection, members: pd.DataFrame, universe: Array) -> pd.DataFrame:
     with (
         visible_as_table(con, "member", {"module": members.module, "gene_key": members.gene_key}),
         visible_as_table(con, "universe", {"gene_key": universe}),
     ):
-        found = run(con, "module_overlaps", members="member", universe="universe").df()
+        return run(con, "module_overlaps", members="member", universe="universe").df()
+
+
+def _enrichment(found: pd.DataFrame, modules: int) -> pd.DataFrame:
+    """Test each module's overlap with each process, one-sided. The FDR counts all such pairs, overlapping or not."""
     found["pvalue"] = stats.hypergeom.sf(found.overlap - 1, found.annotated, found.term_genes, found.module_genes)
-    tests = members.module.nunique() * found.terms.max()
+    tests = modules * found.terms.max()
     found["fdr"] = np.minimum(stats.false_discovery_control(found.pvalue) * tests / len(found), 1) if len(found) else 1
     found = found[found.fdr < FDR].sort_values(["module", "pvalue", "term"], ignore_index=True)
     found["share"] = found.overlap / found.module_genes
@@ -113,6 +116,7 @@ def _naming_processes(enrichment: pd.DataFrame) -> pd.DataFrame:
         (enrichment.overlap >= _FEWEST_TO_NAME)
         & (enrichment.fold >= _LEAST_FOLD_TO_NAME)
         & (enrichment.share >= _LEAST_SHARE_TO_NAME)
+        & (enrichment.fdr <= _FDR_TO_NAME)
     ]
     best = strong.drop_duplicates("module")[["module", "term", "name", "overlap", "fdr"]]
     return best.astype({"module": int, "overlap": "Int64", "fdr": float})
@@ -167,7 +171,8 @@ def find_modules_in_steps(
     else:
         members = _linked_genes(*edges, keys, resolution)
     with opened() as network:
-        enrichment, symbol = _enrichment(network.con, members, universe), symbols(network.con)
+        overlaps, symbol = _overlaps(network.con, members, universe), symbols(network.con)
+    enrichment = _enrichment(overlaps, members.module.nunique())
     genes = members.assign(gene=symbol[members.gene_key])[["module", "gene", "strength", "hub"]]
     sizes = genes.groupby("module").gene.agg(genes="size", best_linked=lambda some: ", ".join(some[:_HUBS]))
     modules = sizes.reset_index().merge(_naming_processes(enrichment), how="left")

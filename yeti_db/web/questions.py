@@ -169,6 +169,18 @@ def view_file(site: Site, choice: Choice, cut: float, suffix: Literal["cx2", "gr
 
 
 @question
+def heat_map(site: Site, network: str, suffix: Literal["svg", "png"]) -> bytes:
+    """Draw an analysis's modules against its samples' traits."""
+    from yeti_db.explore.heat_map import draw_heat_map
+    from yeti_db.explore.modules import require_table
+
+    tables = modules(site, network)
+    with site.warehouse._session.network(network) as found:
+        traits = require_table(found, tables, "traits")
+    return _written(site, suffix, lambda path: draw_heat_map(path, network, tables["modules"], traits))
+
+
+@question
 def workbook(site: Site, network: str) -> bytes:
     """Write an analysis's genes, processes, modules and best edges for Excel."""
     return _written(site, "xlsx", lambda path: site.warehouse.export(network, path))

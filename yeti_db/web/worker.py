@@ -85,8 +85,16 @@ def starter(warehouse: Warehouse) -> dict[str, Any]:
 
 
 def build(warehouse: Warehouse) -> dict[str, Any]:
-    """Bring the build and the analyses up to date."""
-    warehouse.build()
+    """Bring the builds and the analyses up to date. A fresh build stays, with whatever options it was given."""
+    status = warehouse.status()
+    builds, stale = status[status.kind == "build"], status[status.state == "stale"]
+    if builds.empty:
+        warehouse.build()
+    else:
+        stored = warehouse.sql("SELECT name, method FROM stored_network")
+        used = {*builds.name, *stored.method[stored.name.isin(stale.name)]}
+        for method in sorted(used - set(builds.name[builds.state == "fresh"])):
+            warehouse.build(method)
     warehouse.refresh()
     return {}
 

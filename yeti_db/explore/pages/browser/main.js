@@ -2,7 +2,7 @@
 import { answers, ask, forget, link, offline, records, token, version } from "ask.js";
 import { button, failure, fill, h, hint, set } from "dom.js";
 import { explorePage } from "explore.js";
-import { homePage } from "home.js";
+import { canAnalyze, homePage, runningJob, workCard } from "home.js";
 import { genesPage, inputsPage, modulesPage, processesPage, summaryPage } from "study.js";
 import { comparePage, prioritizePage, searchPage } from "tools.js";
 import { uploadPage } from "upload.js";
@@ -26,8 +26,9 @@ const TABS = {
 };
 const [header, main, footer] = /** @type {HTMLElement[]} */ ([...document.body.children]);
 
-/** @param {string} page @param {URLSearchParams} query @param {Row} network @param {Row[]} networks */
-function networkPage(page, query, { name, kind, state }, networks) {
+/** @param {string} page @param {URLSearchParams} query @param {Row} network @param {Row[]} networks
+ * @param {import("dom.js").Child} [needed] What to do before the network can be used in full. */
+function networkPage(page, query, { name, kind }, networks, needed) {
   const tabs = Object.keys(TABS).filter(
     (tab) => (TABS[tab].kinds ?? [kind]).includes(kind) && !(offline && TABS[tab].live),
   );
@@ -40,7 +41,7 @@ function networkPage(page, query, { name, kind, state }, networks) {
   document.title = `${name}: ${current} · yeti-db`;
   return [
     h("div", { class: "title" }, h("h1", {}, name), h("nav", { "aria-label": "This network" }, tabs.map(tabLink))),
-    state === "stale" && h("p", { class: "warning" }, "This network is stale. ", link("Bring it up to date.", "")),
+    needed,
     TABS[current].draw(
       name,
       query,
@@ -49,7 +50,7 @@ function networkPage(page, query, { name, kind, state }, networks) {
   ].flat();
 }
 
-/** @param {Row[]} status */
+/** @param {Row[]} status @returns {Row[]} */
 function networksOf(status) {
   const stored = status.filter(({ kind }) => ["yeti", "knockdown", "source"].includes(kind));
   const generic = { name: "generic", kind: "generic", detail: "Every gene, with no study of yours." };
@@ -80,24 +81,32 @@ async function content(page, query) {
   );
   document.title = "yeti-db";
   if (!page || !home.status) return homePage(home, status, networks);
-  if (page === "upload") return uploadPage(home.upload_bytes);
+  if (page === "upload")
+    return canAnalyze(status) ? uploadPage(home.upload_bytes) : [h("h1", {}, "Analyze your data"), workCard(status)];
   if (page === "search")
     return searchPage(
       query,
       networks.filter(({ kind }) => kind === "yeti").map(({ name }) => name),
     );
   const name = query.get("network") ?? "generic";
-  return networkPage(page, query, networks.find((one) => one.name === name) ?? { name, kind: "source" }, networks);
+  /** @type {Row} */
+  const network = networks.find((one) => one.name === name) ?? { name, kind: "source" };
+  const usable = network.state ? network.state !== "stale" : canAnalyze(status);
+  return networkPage(page, query, network, networks, !usable && workCard(status));
+}
+
+/** Show why there is no page. A build keeps the warehouse to itself, and then its progress is the page.
+ * @param {unknown} error @returns {Promise<Content>} */
+async function trouble(error) {
+  const job = await runningJob().catch(() => /** @type {const} */ (false));
+  return job ? [h("h1", {}, "The warehouse is busy"), job] : [failure(error), button("Try again", route)];
 }
 
 async function route() {
   const { hash } = location;
   main.ariaBusy = "true";
   const [, page, query] = hash.match(/^#?\/?([^?]*)\??(.*)$/s) ?? [];
-  const shown = await content(page, new URLSearchParams(query)).catch((error) => [
-    failure(error),
-    button("Try again", route),
-  ]);
+  const shown = await content(page, new URLSearchParams(query)).catch(trouble);
   if (hash !== location.hash) return;
   fill(main, shown).ariaBusy = "false";
   main.focus({ preventScroll: true });

@@ -2,7 +2,7 @@
 import { askForFile, geneLink, link, offline, recall, records } from "ask.js";
 import { card, h, hint, later, notesOf, row, saveButton } from "dom.js";
 import { image } from "figure.js";
-import { bars, table, where } from "table.js";
+import { bars, table, where, withLast } from "table.js";
 
 /** @import {Row, Table} from "ask.js" */
 
@@ -131,7 +131,11 @@ export const processesPage = (network, query) =>
     const options = { name: `${network} processes`, cells: { name, ...bars(processes, "coefficient") } };
     return [
       chosen && (await geneCard(network, `Genes of ${chosen.name}`, members[chosen.context] ?? [])),
-      card("Processes", hint(meaning), table(processes, { ...options, empty: "No process stands out in this study." })),
+      card(
+        "Processes",
+        hint(meaning),
+        table(withLast(processes, "context"), { ...options, empty: "No process stands out in this study." }),
+      ),
       lasso && card("Lasso path", image(lasso, "The coefficient of each process at each step of the lasso")),
     ];
   });
@@ -154,6 +158,14 @@ export const modulesPage = (network, query) =>
     const module = (/** @type {number} */ number) => link(`Module ${number}`, "modules", { network, module: number });
     const cells = { module, ...geneCell(network) };
     const genes = where(answer.genes, ({ module }) => String(module) === chosen);
+    const status = h("div");
+    const heatMap = (/** @type {string} */ suffix) =>
+      saveButton(
+        suffix.toUpperCase(),
+        `${network} traits.${suffix}`,
+        () => askForFile("heat_map", { network, suffix }),
+        status,
+      );
     return [
       sought && hint(`${sought} is in ${members.length ? `module ${chosen}` : "no module"}.`),
       members.length > 0 &&
@@ -164,13 +176,18 @@ export const modulesPage = (network, query) =>
         ),
       card(
         "Modules",
-        hint("Groups of genes that are tightly linked in this network, with the process that each is richest in."),
+        hint(
+          "Groups of genes that are tightly linked in this network, each named for a process if one is strong in it.",
+        ),
         notesOf(notes),
-        table(answer.modules, { name: `${network} modules`, cells }),
+        table(withLast(answer.modules, "term"), { name: `${network} modules`, cells, empty: "There are no modules." }),
       ),
       answer.traits &&
         card(
           "Modules against the samples' traits",
+          hint("The traits are the columns of the sample sheet, and “(contrast)” is the comparison that you chose."),
+          answer.traits.rows.length > 0 && row(h("strong", {}, "Save the heat map as"), heatMap("svg"), heatMap("png")),
+          status,
           table(answer.traits, { name: `${network} traits`, cells, page: 8 }),
         ),
       card("Find a gene's module", table(answer.genes, { name: `${network} module genes`, cells, page: 5 })),

@@ -37,6 +37,13 @@ export function where(table, passes) {
   return { columns, rows: kept.map((record) => columns.map((column) => record[column])) };
 }
 
+/** Move a column of identifiers to the end, so that a narrow screen shows the names first.
+ * @param {Table} table @param {string} last @returns {Table} */
+export function withLast(table, last) {
+  const columns = table.columns.toSorted((a, b) => Number(a === last) - Number(b === last));
+  return { columns, rows: records(table).map((record) => columns.map((column) => record[column])) };
+}
+
 /** Show a table. With a `name` it can be filtered and saved. `cells` draws some columns in a way of their own.
  * @param {Table} data @param {{name?: string, cells?: Cells, empty?: string, page?: number}} options */
 export function table(data, { name, cells = {}, empty = "Nothing was found.", page = PAGE } = {}) {
