@@ -148,6 +148,12 @@ export const genesPage = (network) =>
     return card("Genes", notesOf(notes), table(answer, { name: `${network} genes`, cells: geneCell(network) }));
   });
 
+/** @param {Table} tests */
+function strongestFirst({ columns, rows }) {
+  const pvalue = columns.indexOf("pvalue");
+  return { columns, rows: rows.toSorted((a, b) => a[pvalue] - b[pvalue]) };
+}
+
 /** @param {string} network @param {URLSearchParams} query */
 export const modulesPage = (network, query) =>
   later(async () => {
@@ -188,7 +194,7 @@ export const modulesPage = (network, query) =>
           hint("The traits are the columns of the sample sheet, and “(contrast)” is the comparison that you chose."),
           answer.traits.rows.length > 0 && row(h("strong", {}, "Save the heat map as"), heatMap("svg"), heatMap("png")),
           status,
-          table(answer.traits, { name: `${network} traits`, cells, page: 8 }),
+          table(strongestFirst(answer.traits), { name: `${network} traits`, cells, page: 8 }),
         ),
       card("Find a gene's module", table(answer.genes, { name: `${network} module genes`, cells, page: 5 })),
     ];

@@ -1,7 +1,7 @@
 /** The pages that ask one question and show its table: compare, prioritize and search. */
 import { address, ask, geneLink, go, link, records } from "ask.js";
 import { card, field, fill, form, h, hint, later, notesOf, row, select, submitButton } from "dom.js";
-import { table, where } from "table.js";
+import { table, where, withLast } from "table.js";
 
 /** @import {Row} from "ask.js" */
 
@@ -26,7 +26,10 @@ export function comparePage(first, query, networks) {
     const { differences, conclusion } = answer;
     const kinds = new Set(records(differences).map((record) => record.kind));
     const part = (/** @type {string} */ kind) => {
-      const rows = where(differences, (record) => record.kind === kind);
+      const rows = withLast(
+        where(differences, (record) => record.kind === kind),
+        "kind",
+      );
       return card(KINDS[kind] ?? kind, table(rows, { name: `${first} and ${second}, ${kind}`, cells: { name } }));
     };
     return [
