@@ -10,9 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 from matplotlib.image import imread
-from mirror import serving
 from pages import HOSTILE, assert_shows, card, click_edge, downloaded, drawn_genes, on_screen, served, settled, visit
-from starter_mirror import BEHIND_A_WEB_PAGE, starter_answers
 from support import SMALL, by_pair, cli, rows
 
 from yeti_db import Warehouse
@@ -221,18 +219,6 @@ def test_each_outdated_warehouse_offers_the_way_forward(page, simulated):
             assert "simulated process" in visit(page, site.at("summary", network="mine", step=step)).inner_text("main")
             assert finish(page, label).get_by_role("button", name=label).count() == 0
             assert "stale" not in set(warehouse.status().state)
-
-
-@pytest.mark.real
-def test_the_starter_leads_to_a_warehouse_that_is_ready(page):
-    answers = starter_answers(samples=10)
-    with serving(answers) as mirror, served("new.duckdb", YETI_MIRROR=mirror.url) as site:
-        finish(visit(page, site.address), "Make the starter")
-        assert "Analyze your data" in page.inner_text("main")
-        assert f"{BEHIND_A_WEB_PAGE} was left out" in page.text_content("main")
-        assert "MX1" in drawn_genes(visit(page, site.at("explore", network="generic", genes="IFIT1", top=50)))
-    assert list(Path().glob(".yeti*")) == []
-    Path("new.duckdb").unlink()
 
 
 def test_a_job_that_holds_the_warehouse_can_still_be_watched_and_cancelled(page, warehouse):

@@ -65,15 +65,15 @@ export async function runningJob() {
   return progress;
 }
 
-/** Keep the warnings of a finished starter or build at hand, such as on a download that was left out. */
+/** Keep the warnings of a finished starter at hand, such as on a download that was left out. */
 async function lastWarnings() {
   const { kind, state, notes = [] } = (await ask("job")).answer ?? {};
   const warnings = notes.filter((/** @type {import("dom.js").Note} */ note) => note.warning);
-  if (state !== "done" || !["starter", "build"].includes(kind) || !warnings.length) return false;
+  if (state !== "done" || kind !== "starter" || !warnings.length) return false;
   return h(
     "details",
     {},
-    h("summary", {}, `The ${kind} is done. See its warnings (${warnings.length})`),
+    h("summary", {}, `The starter is done. See its warnings (${warnings.length})`),
     notesOf(warnings),
   );
 }
