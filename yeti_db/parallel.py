@@ -15,6 +15,9 @@ from typing import Any
 
 from yeti_db.errors import InputError, YetiError
 
+_LIBRARIES, _DATABASE_SHARE = 3e8, 0.45
+"""The bytes that Python and its libraries take, and DuckDB's share of the rest."""
+
 
 @dataclass(frozen=True)
 class Resources:
@@ -59,17 +62,31 @@ def thread_count() -> int:
     return resources().threads or os.process_cpu_count() or 1
 
 
-def memory_share(share: float) -> int:
-    """Return that share, in bytes, of the memory asked for: else 8 GB or 2 GB a thread, if the machine has it."""
+def _machine_memory() -> float:
     import psutil
 
-    usual = min(max(8e9, 2e9 * thread_count()), 0.9 * psutil.virtual_memory().total)
-    return int(share * (resources().memory or usual))
+    return 0.9 * psutil.virtual_memory().total
+
+
+def memory_share(share: float) -> int:
+    """Return that share, in bytes, of the memory asked for: else 8 GB or 2 GB a thread, if the machine has it."""
+    return int(share * (resources().memory or min(max(8e9, 2e9 * thread_count()), _machine_memory())))
+
+
+def database_memory() -> int:
+    """Return the bytes that DuckDB may use. Arrays need the rest."""
+    return int(_DATABASE_SHARE * max(memory_share(1) - _LIBRARIES, memory_share(0.6)))
+
+
+def require_room_for_arrays(arrays: float, what: str) -> None:
+    """Refuse a job whose arrays, of this many bytes, cannot fit beside DuckDB and the libraries."""
+    beside = arrays * _DATABASE_SHARE / (1 - _DATABASE_SHARE) if resources().memory else database_memory()
+    require_memory(_LIBRARIES + arrays + beside, what)
 
 
 def require_memory(needed: float, what: str) -> None:
-    """Refuse a job that must hold more bytes at once than the budget has, and say how much would do."""
-    if needed > (budget := memory_share(1)):
+    """Refuse a job that must hold more bytes at once than were asked for, or else than the machine has."""
+    if needed > (budget := resources().memory or _machine_memory()):
         enough = math.ceil(needed / 1e8) / 10
         raise YetiError(
             f"{what} needs about {enough:,g} GB of memory, and may use {budget / 1e9:,.3g} GB. "

@@ -18,10 +18,13 @@ from yeti_db.ingest.matrix import Matrix, Study
 from yeti_db.ingest.names.probes import read_rows
 from yeti_db.ingest.report import Report, listing
 from yeti_db.ingest.roles.choices import label_of
+from yeti_db.parallel import require_room_for_arrays
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import arrays, insert, insert_row
 
 FEWEST_GENES = 3
+_COPIES = 4
+"""How many times over a matrix is in memory while it is cleaned and measured."""
 
 
 @dataclass
@@ -126,6 +129,7 @@ def read_expression(entry: ExpressionEntry, genes: GeneIndex, *, admit: bool = T
     """Read an entry's data. With `admit`, a warehouse without a gene table takes new identifiers as genes."""
     report, label = Report(), label_of(entry)
     matrix, ids, keys = read_rows(entry, genes, report, admit=admit)
+    require_room_for_arrays(_COPIES * matrix.values.nbytes, f"{label}, with its {matrix.values.size:,} values,")
     _drop_empty_samples(matrix, report)
     if len(matrix.columns) < FEWEST_SAMPLES:
         raise InputError(

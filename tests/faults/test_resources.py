@@ -1,12 +1,13 @@
 """The result does not depend on threads, memory or a cluster."""
 
 import os
+import re
 import shutil
 import signal
 
 import pandas as pd
 from distributed import LocalCluster
-from support import cli
+from support import cli, contents
 from threadpoolctl import threadpool_info
 
 from yeti_db import Warehouse
@@ -73,6 +74,18 @@ def test_sums_that_do_not_fit_in_memory_go_to_a_file(both, simulated, monkeypatc
 def test_the_budget_reaches_duckdb_and_blas(warehouse):
     limited = Warehouse(threads=1, memory="1GB")
     settings = limited.sql("SELECT current_setting('threads') AS a, current_setting('memory_limit') AS b")
-    assert settings.iloc[0].tolist() == [1, "429.1 MiB"]
+    assert settings.iloc[0].tolist() == [1, "300.4 MiB"]
     with limited._session.working():
         assert {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"} == {1}
+
+
+def test_a_build_that_cannot_fit_is_refused_with_an_amount_that_will_do(warehouse):
+    before = contents(warehouse)
+    message = cli("build", "--method", "plus", "--memory", "300MB", ok=False).stderr
+    assert contents(warehouse) == before
+    cli("build", "--method", "plus", "--memory", re.search(r"Give --memory (\S+GB)", message)[1])
+
+
+def test_a_matrix_that_cannot_fit_is_refused(warehouse, simulated):
+    message = cli("analyze", simulated / "my_dataset.tsv", "--memory", "300MB", ok=False).stderr
+    assert "16,800 values, needs about 0.4 GB" in message

@@ -124,7 +124,7 @@ def _spill(con: Connection, dataset_ids: list[int], genes: int) -> Array | None:
         genes,
         dataset_ids,
     )
-    return room_on_disk(4 * cells).view(np.float32) if 4 * (cells or 0) > memory_share(0.4) else None
+    return room_on_disk(4 * cells).view(np.float32) if 4 * (cells or 0) > memory_share(0.3) else None
 
 
 def load_evidence(con: Connection, dataset_ids: list[int], keys: Array) -> list[Evidence]:

@@ -113,6 +113,10 @@ class Method(ABC):
         """Check the options that the user gave, all of which are among `defaults`, and complete them."""
         return self.defaults | options
 
+    def bytes_to_build(self, con: Connection, parameters: Parameters) -> float:
+        """Estimate the arrays that the build must hold at once, when the gold standard has been made."""
+        return 0
+
     def prepare(self, con: Connection, parameters: Parameters, resume_folder: Path | None) -> None:  # noqa: B027
         """Do work that later builds can reuse. It may be committed although the build then fails."""
 

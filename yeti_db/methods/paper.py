@@ -83,6 +83,11 @@ class Paper(BinnedMethod):
     def suffix(self) -> str:
         return ""
 
+    def bytes_to_build(self, con: Connection, parameters: Parameters) -> float:
+        from yeti_db.storage.tables import scalar
+
+        return float(scalar(con, "SELECT 4 * sum(bins) ^ 2 FROM dataset")) * bool(parameters["regularize"])
+
     def prepare(self, con: Connection, parameters: Parameters, resume_folder: Path | None) -> None:
         from yeti_db.training.counts import measure_shared_information
 

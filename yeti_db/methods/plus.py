@@ -45,6 +45,11 @@ class Plus(Method):
             raise InputError("Give a sample of at least 1,000 pairs, or 0 for all.")
         return super().parameters(options)
 
+    def bytes_to_build(self, con: Connection, parameters: Parameters) -> float:
+        from yeti_db.methods.learned.training import bytes_to_fit
+
+        return bytes_to_fit(con, parameters["sample"])
+
     def prepare(self, con: Connection, parameters: Parameters, resume_folder: Path | None) -> None:
         from yeti_db.methods.learned.descriptions import store_descriptions
 

@@ -9,6 +9,7 @@ from yeti_db.errors import InputError
 from yeti_db.methods.base import Method, Parameters
 from yeti_db.methods.freshness import fresh_build_keys
 from yeti_db.methods.registry import METHODS
+from yeti_db.parallel import require_room_for_arrays
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
 from yeti_db.storage.ownership import delete_owned
@@ -17,6 +18,8 @@ from yeti_db.storage.tables import column, digest, insert_row, now, run, scalar
 from yeti_db.training.counts import count_states
 from yeti_db.training.standard import inputs_key, make_standard
 
+_BYTES_OF_A_PAIR = 25
+"""What a pair of the gold standard takes while it is binned."""
 _QUICK_BINS = 2e9
 """The most bins of gold-standard pairs that are stored for a method that does not read them: about a minute's work."""
 
@@ -72,7 +75,9 @@ def _bin_standard(con: Connection, commit: Callable[[], None], *, needed: bool) 
     count_states(con, commit)
 
 
-def _prepare(con: Connection, method: Method, lists: list[int], commit: Callable[[], None]) -> None:
+def _prepare(
+    con: Connection, method: Method, parameters: Parameters, lists: list[int], commit: Callable[[], None]
+) -> None:
     """Make what all methods share: the gold standard, its pairs' bins, and their counts."""
     for stale in set(column(con, "SELECT method FROM build")) - fresh_build_keys(con).keys():
         _drop_build(con, stale)
@@ -86,6 +91,8 @@ def _prepare(con: Connection, method: Method, lists: list[int], commit: Callable
         "UNION SELECT gene_key FROM dataset_gene UNION SELECT gene_a FROM stored_pair WHERE part = 0 "
         "UNION SELECT gene_b FROM stored_pair WHERE part = 0 ORDER BY ALL"
     )
+    pairs = scalar(con, "SELECT count(*) FROM stored_pair WHERE part = 0")
+    require_room_for_arrays(max(_BYTES_OF_A_PAIR * pairs, method.bytes_to_build(con, parameters)), "This build")
     for gone in column(con, "SELECT dataset_id FROM state_column ANTI JOIN dataset USING (dataset_id)"):
         drop_dataset(con, gone)  # a migration cannot name these columns
     _bin_standard(con, commit, needed=method.fits_from_counts or bool(lists))
@@ -104,7 +111,7 @@ def build(con: Connection, method: Method, parameters: Parameters, resume_folder
         log.info("The build of %s is up to date.", method.name)
         return
     lists, commit = column(con, "SELECT DISTINCT part FROM materialized_gene ORDER BY part"), _committer(con)
-    _prepare(con, method, lists, commit)
+    _prepare(con, method, parameters, lists, commit)
     method.prepare(con, parameters, resume_folder)
     commit()
     _drop_build(con, method.name)

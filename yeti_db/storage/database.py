@@ -47,7 +47,7 @@ class Database:
         except duckdb.ConnectionException:
             return self._join(read_only=read_only)
         con.execute(f"SET threads = {parallel.thread_count()}")
-        con.execute(f"SET memory_limit = '{parallel.memory_share(0.45)}B'")  # arrays need the rest
+        con.execute(f"SET memory_limit = '{parallel.database_memory()}B'")
         return con
 
     def _join(self, *, read_only: bool) -> Connection:

@@ -133,6 +133,17 @@ def _table_sums(datasets: list[Evidence], tables: list[Array], pairs: Pairs, cou
     return sums, np.array(typical)
 
 
+def bytes_to_fit(con: Connection, most: int) -> float:
+    """Estimate what `fit` holds at once: the genes' rows, and the kernel matrix or else the training pairs' states."""
+    genes, datasets, pairs = (
+        scalar(con, f"SELECT count(*) FROM {rows}")
+        for rows in ("network_gene", "dataset", "stored_pair WHERE part = 0")
+    )
+    known = np.clip(scalar(con, "SELECT count(DISTINCT gene_key) FROM context_gene"), _FEWEST_KNOWN / 2, _MOST_KNOWN)
+    contexts, training = scalar(con, "SELECT count(*) FROM context"), min(2 * most or pairs, pairs)
+    return float(genes * (4000 + 16 * contexts) + max(4 * min(known, genes) ** 2, training * (datasets + 60)))
+
+
 def fit(con: Connection, method: str, most: int) -> None:
     """Fill the tables of the model from the annotations and the gold standard, with `most` pairs of each label."""
     keys, count = network_keys(con), scalar(con, "SELECT count(*) FROM context")
@@ -143,7 +154,8 @@ def fit(con: Connection, method: str, most: int) -> None:
         "FROM term_gene JOIN term USING (input_id, term) WHERE namespace != 'molecular_function')",
         keys,
     )
-    features, known = load_features(con, keys), _known_genes(contexts, terms)
+    known = _known_genes(contexts, terms)
+    examples, features = _specific_pairs(known, terms, most), load_features(con, keys)
     folds = np.random.default_rng(1).permutation(len(keys)) % _FOLDS
     for _ in track([0], "Predicting gene function", 1):
         (membership, function), (held_membership, held_function) = _predictions(features, known, contexts, terms, folds)
@@ -151,7 +163,7 @@ def fit(con: Connection, method: str, most: int) -> None:
     insert(con, "gene_model", {"gene_key": keys} | {name: list_column(values) for name, values in lists.items()})
 
     ids, names = arrays(con, "SELECT dataset_id, name FROM dataset ORDER BY name")
-    datasets, examples = load_evidence(con, ids.tolist(), keys), _specific_pairs(known, terms, most)
+    datasets = load_evidence(con, ids.tolist(), keys)
     too_few = min(examples[2].sum(), (1 - examples[2]).sum()) < min(_FEWEST_SPECIFIC, most / 2 or np.inf)
     if too_few or scalar(con, "SELECT count(*) FROM custom_pair"):
         examples = _standard_sample(con, keys, most)
