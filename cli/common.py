@@ -3,7 +3,7 @@
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +12,8 @@ from typer.core import TyperCommand, TyperGroup
 
 from yeti_db import Warehouse, YetiError
 from yeti_db.cli.notes import reporting
-from yeti_db.cli.output import Format, print_rows, printable
+from yeti_db.cli.output import print_rows, print_stream
+from yeti_db.cli.styles import Format, printable
 from yeti_db.cli.reading import READING_OPTIONS
 from yeti_db.methods.registry import DEFAULT, METHODS
 
@@ -91,6 +92,9 @@ def _run(
             result = function(
                 Warehouse(path, **{key: shared[key] for key in ("threads", "memory", "scheduler")}), **own
             )
+            if isinstance(result, Generator):
+                print_stream(result, shared["style"] or Format.table)
+                return
         if result is not None:
             print_rows(result, shared["style"] or Format.table)
             sys.stdout.flush()
@@ -111,7 +115,7 @@ def _run(
 def command(
     app: typer.Typer, example: str, *, name: str | None = None, default_db: Callable[..., Path] | None = None
 ) -> Callable[[Command], Command]:
-    """Register a function of a `Warehouse` and its own options, and print the frame that it returns.
+    """Register a function of a `Warehouse` and its own options, and print the frame or frames that it gives.
 
     The shared options may stand before or after the subcommand. A function that takes `**reading`
     gets the options for reading an expression file.

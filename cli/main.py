@@ -84,7 +84,7 @@ def sql(
     write: Annotated[bool, Option("--write", help="Allow changes to the warehouse and to files.")] = False,
 ) -> Any:
     """Run SQL on the warehouse, read-only unless asked."""
-    return warehouse.sql(query, write=write)
+    return warehouse.sql_batches(query, write=write)
 
 
 @command(app, "status biogrid")

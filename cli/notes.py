@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from yeti_db import progress
-from yeti_db.cli.output import printable
+from yeti_db.cli.styles import printable
 
 _SECONDS_BETWEEN_LINES = 15
 

@@ -4,7 +4,7 @@ Each method imports what it needs, so that a quick query does not wait for the n
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -339,6 +339,15 @@ class Warehouse(Exploring, Prioritizing):
 
         with self._session.writing() if write else self._session.reading() as con:
             return sql.query(con, query, parameters, write=write)
+
+    def sql_batches(self, query: str, parameters: Any = None, *, write: bool = False) -> Generator[pd.DataFrame]:
+        """Run SQL as `sql` does, and yield its rows as one or more frames, so that they need not fit in memory.
+
+        The warehouse is open until the last frame has been taken. With `write`, the change is saved before the first.
+        """
+        from yeti_db.upkeep import sql
+
+        return sql.batches(self._session, query, parameters, write=write)
 
     def status(self, name: str | None = None) -> pd.DataFrame:
         """List every load, build and network, and whether it is fresh.

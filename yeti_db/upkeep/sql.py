@@ -1,7 +1,8 @@
 """Running users' own SQL, which may only read unless they say otherwise."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from typing import Any
 
@@ -10,10 +11,13 @@ import pandas as pd
 
 from yeti_db.errors import InputError
 from yeti_db.progress import log
+from yeti_db.session import Session
+from yeti_db.spool import spooled
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import column, scalar
 
 _NEEDS_WRITE = "This is not a plain query, and `sql` is read-only unless you add --write."
+_BATCH_BYTES, _MOST_VECTORS = 1 << 23, 32  # DuckDB gives rows in vectors of 2,048
 _QUERY_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}
 _ACTING_FUNCTIONS = (
     "enable_logging",
@@ -82,22 +86,59 @@ def _parses(con: Connection, sql: str) -> bool:
         return False
 
 
-def query(con: Connection, sql: str, parameters: Any, *, write: bool) -> pd.DataFrame:
-    """Run one or more statements, and return the last one's rows."""
+@contextmanager
+def _explained() -> Iterator[None]:
     try:
-        statements = con.extract_statements(sql)
-        if not statements:
-            raise InputError("The query is empty.")
-        if not write and not all(_is_query(con, statement.query) for statement in statements):
-            raise InputError(_NEEDS_WRITE)
-        if write and any(statement.type.name == "TRANSACTION" for statement in statements):
-            raise InputError("The whole query runs as one transaction: leave out BEGIN and COMMIT.")
-        stale = column(
-            con, "SELECT 'the build' FROM build WHERE stale UNION SELECT name FROM network WHERE stale ORDER BY 1"
-        )
-        result = con.execute(sql, parameters).df()
+        yield
     except duckdb.Error as error:
         raise InputError(_NEEDS_WRITE if "read-only mode" in str(error) else str(error)) from None
+
+
+def _start(con: Connection, sql: str, parameters: Any, *, write: bool) -> None:
+    """Check and run one or more statements. The last one's rows are then ready to be fetched."""
+    statements = con.extract_statements(sql)
+    if not statements:
+        raise InputError("The query is empty.")
+    if not write and not all(_is_query(con, statement.query) for statement in statements):
+        raise InputError(_NEEDS_WRITE)
+    if write and any(statement.type.name == "TRANSACTION" for statement in statements):
+        raise InputError("The whole query runs as one transaction: leave out BEGIN and COMMIT.")
+    stale = column(
+        con, "SELECT 'the build' FROM build WHERE stale UNION SELECT name FROM network WHERE stale ORDER BY 1"
+    )
+    con.execute(sql, parameters)
     if stale:
         log.warning("Stale, as inputs changed afterwards: %s.", ", ".join(stale))
-    return result
+
+
+def query(con: Connection, sql: str, parameters: Any, *, write: bool) -> pd.DataFrame:
+    """Run one or more statements, and return the last one's rows."""
+    with _explained():
+        _start(con, sql, parameters, write=write)
+        return con.df()
+
+
+def _fetched(con: Connection, sql: str, parameters: Any, *, write: bool) -> Iterator[pd.DataFrame]:
+    """Yield the rows in frames of a few megabytes. The first one comes even if it is empty."""
+    with _explained():
+        _start(con, sql, parameters, write=write)
+        frame = con.fetch_df_chunk(vectors := 1)
+        while True:
+            nested = any(dtype == "object" for dtype in frame.dtypes)  # whose size pandas does not know
+            vectors = 1 if nested else min(vectors * _BATCH_BYTES // int(frame.memory_usage().sum()) + 1, _MOST_VECTORS)
+            yield frame
+            if not len(frame) or not len(frame := con.fetch_df_chunk(vectors)):
+                return
+
+
+def batches(session: Session, sql: str, parameters: Any, *, write: bool) -> Generator[pd.DataFrame]:
+    """Yield what `query` returns, in batches. A change is saved first, so that a reader who stops does not undo it."""
+    if write:
+        with session.writing() as con:
+            frames = spooled(_fetched(con, sql, parameters, write=True))
+        yield from frames
+        return
+    with ExitStack() as stack:
+        with session.working() as db:  # DuckDB takes the budget now; it must not bind the caller between batches
+            con = stack.enter_context(db.reading())
+        yield from _fetched(con, sql, parameters, write=False)
