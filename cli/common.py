@@ -13,8 +13,8 @@ from typer.core import TyperCommand, TyperGroup
 from yeti_db import Warehouse, YetiError
 from yeti_db.cli.notes import reporting
 from yeti_db.cli.output import print_rows, print_stream
-from yeti_db.cli.styles import Format, printable
 from yeti_db.cli.reading import READING_OPTIONS
+from yeti_db.cli.styles import Format, printable
 from yeti_db.methods.registry import DEFAULT, METHODS
 
 _PANEL = "Common options"

@@ -114,7 +114,7 @@ def _json_cells(values: pd.Series[Any]) -> pa.Array:
 def _json(frames: Iterator[pd.DataFrame]) -> Iterator[str]:
     before = "["
     for frame in (frame for frame in frames if frame.size):
-        parts = []
+        parts: list[pa.Array | str] = []
         for name, values in frame.items():
             parts += [f"{', ' if parts else '{'}{json.dumps(str(name))}: ", _json_cells(values).fill_null("null")]
         yield before + texts.joined(texts.side_by_side([*parts, "}"]), ", ")

@@ -13,7 +13,7 @@ def spooled[T](pieces: Iterable[T]) -> Iterator[T]:
         with tempfile.TemporaryFile() as file:
             for piece in pieces:
                 pickle.dump(piece, file)
-            end, piece = file.tell(), None
+            end = file.tell()
             file.seek(0)
             yield None
             while file.tell() < end:

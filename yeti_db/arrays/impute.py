@@ -31,7 +31,7 @@ def _nearest(values: Array, gapped: int, k: int) -> Array:
     jobs = ((rows, columns, (best.floors(rows), best.floors(columns))) for rows, columns in tiles)
     for found in track(ordered_map(work, jobs), "Imputing gaps", len(tiles)):
         best.offer(*found)
-    return best.partners[:gapped]
+    return best.ranked(slice(gapped))
 
 
 def impute_knn(values: Array, k: int = 10) -> Array:

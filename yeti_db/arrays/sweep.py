@@ -1,5 +1,6 @@
 """A pass over every gene pair that keeps the strong edges and each gene's best."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from yeti_db.cluster import distributed_map
 from yeti_db.parallel import spans
 from yeti_db.progress import track
 
-_TILE = 384
+_TILE, _PAIRS_AT_ONCE = 384, 1 << 17
 Edges = tuple[Array, Array, Array]
 
 
@@ -42,7 +43,30 @@ def _strongest(found: list[Edges], cut: float, most: int) -> tuple[Edges, float]
 
 def _tile_edges(scorer: PairScorer, job: tuple[slice, slice, tuple[Array, Array]]) -> Edges:
     rows, columns, least = job
-    return reaching(scorer.tile(np.arange(rows.start, rows.stop), columns, least), rows, columns, least)
+    a, b, weight = reaching(scorer.tile(np.arange(rows.start, rows.stop), columns, least), rows, columns, least)
+    return a.astype(np.int32), b.astype(np.int32), weight
+
+
+def _scored(scorer: PairScorer, tiles: list[tuple[slice, slice]], floors: Callable[[slice], Array]) -> Iterable[Edges]:
+    jobs = ((rows, columns, (floors(rows), floors(columns))) for rows, columns in tiles)
+    return track(distributed_map(_tile_edges, scorer, jobs), "Scoring all gene pairs", len(tiles))
+
+
+def _best_pairs(best: Best) -> Iterator[Edges]:
+    genes, per_gene = best.scores.shape
+    return map(best.pairs, spans(genes, _PAIRS_AT_ONCE // per_gene + 1))
+
+
+def edges_in_pieces(scorer: PairScorer, genes: int, min_weight: float, per_gene: int | None) -> Iterator[Edges]:
+    """Yield the edges from `min_weight` up, in no order. With `per_gene`, only those among either gene's best."""
+    tiles = upper_tiles(spans(genes, _TILE))
+    if per_gene is None:
+        yield from _scored(scorer, tiles, lambda block: np.full(block.stop - block.start, float(min_weight)))
+        return
+    best = Best(genes, per_gene)
+    for found in _scored(scorer, tiles, lambda block: np.maximum(best.floors(block), min_weight)):
+        best.offer(*found)
+    yield from _best_pairs(best)
 
 
 def sweep(
@@ -62,9 +86,7 @@ def sweep(
     def floors(block: slice) -> Array:
         return np.clip(best.floors(block), 0, cut)
 
-    tiles = upper_tiles(spans(genes, size))[done:]
-    jobs = ((rows, columns, (floors(rows), floors(columns))) for rows, columns in tiles)
-    for a, b, weight in track(distributed_map(_tile_edges, scorer, jobs), "Scoring all gene pairs", len(tiles)):
+    for a, b, weight in _scored(scorer, upper_tiles(spans(genes, size))[done:], floors):
         best.offer(a, b, weight)
         keep = weight >= cut
         strong.append((a[keep], b[keep], weight[keep]))
@@ -79,9 +101,9 @@ def sweep(
     if checkpoint:
         checkpoint.clear()
 
-    (a, b, weight), cut = _strongest(strong, cut, most)
-    gene, rank = np.nonzero(best.partners >= 0)
-    partner = best.partners[gene, rank]
-    a, b = np.append(a, np.minimum(gene, partner)), np.append(b, np.maximum(gene, partner))
-    _, first = np.unique(a * genes + b, return_index=True)
-    return Sweep(a[first], b[first], np.append(weight, best.scores[gene, rank])[first], cut)
+    kept, cut = _strongest(strong, cut, most)
+    strong = [kept, *((a[weight < cut], b[weight < cut], weight[weight < cut]) for a, b, weight in _best_pairs(best))]
+    a, b, weight = (np.concatenate(column) for column in zip(*strong, strict=True))
+    del kept, strong
+    order = np.argsort(a.astype(np.int64) * genes + b)
+    return Sweep(a[order], b[order], weight[order], cut)

@@ -235,7 +235,7 @@ class Exploring:
         from yeti_db.explore.export import gather
 
         with self._opened(network, None, genes, min_weight, top) as (found, query):
-            return gather(found, query, ids=False)
+            return gather(found, query, ids=False, most=None)
 
     def to_networkx(
         self, network: str, genes: Genes | None = None, min_weight: float | None = None, top: int | None = None

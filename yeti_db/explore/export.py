@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
@@ -27,21 +28,37 @@ _FOR_CYTOSCAPE = 200_000  # edges
 
 @dataclass
 class Export:
-    """Edges that are ready to write. They join rows of `genes`, which has the columns name, gene_id and description."""
+    """Edges that are ready to write. They join rows of `genes`, which has the columns name, gene_id and description.
+
+    `edges` has them all, or only their columns if `rest` is to fetch them. That takes an order in SQL.
+    """
 
     network: OpenNetwork
     genes: pd.DataFrame
     edges: pd.DataFrame
+    rest: Callable[..., Iterator[pd.DataFrame]] | None = None
+    rest_count: int = 0
+
+    def __len__(self) -> int:
+        return len(self.edges) + self.rest_count
+
+    def pieces(self, *order: str) -> Iterator[pd.DataFrame]:
+        """Yield the edges as one or more frames."""
+        return self.rest(*order) if self.rest else iter([self.edges])
+
+    def named(self, edges: pd.DataFrame) -> pd.DataFrame:
+        """Return edges with their genes by name."""
+        names = self.genes.name.array
+        return edges.assign(gene_a=names[edges.gene_a.to_numpy()], gene_b=names[edges.gene_b.to_numpy()])
 
     def frame(self) -> pd.DataFrame:
-        """Return the edges with their genes by name."""
-        names = self.genes.name.array
-        return self.edges.assign(gene_a=names[self.edges.gene_a.to_numpy()], gene_b=names[self.edges.gene_b.to_numpy()])
+        """Return the edges that are in memory, with their genes by name."""
+        return self.named(self.edges)
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Yield each edge as plain Python values, with its genes by row number."""
-        for some in spans(len(self.edges), 1 << 16):
-            yield from zip(*(values.tolist() for _, values in self.edges[some].items()), strict=True)
+        for piece in self.pieces():
+            yield from zip(*(values.tolist() for _, values in piece.items()), strict=True)
 
 
 def _gene_table(con: Connection, keys: Array, *, ids: bool) -> pd.DataFrame:
@@ -50,20 +67,43 @@ def _gene_table(con: Connection, keys: Array, *, ids: bool) -> pd.DataFrame:
     return pd.DataFrame({"name": names[keys], "gene_id": gene_ids[keys], "description": about[keys]}, dtype=str)
 
 
-def gather(network: OpenNetwork, query: EdgeQuery, *, ids: bool) -> Export:
-    """Collect the chosen edges and a table of their genes, which are named by ID if `ids`."""
-    con, part = network.con, network.edges(query)
+def gather(network: OpenNetwork, query: EdgeQuery, *, ids: bool, most: int | None = 0) -> Export:
+    """Choose edges, and make a table of their genes, which are named by ID if `ids`.
+
+    The edges are fetched as they are written, unless `most` is None, for all of them now, or a number to fetch now.
+    """
+    part = network.choose(query)
     if query.keys is None and query.unbounded:
         best = f", and each gene's best {part.per_gene}" if 0 < part.per_gene < UNLIMITED else ""
         log.info("These are the edges from %.4g up%s. --min-weight and --top choose others.", part.complete_from, best)
-    used, ends = np.unique(part.rows[["gene_a", "gene_b"]].to_numpy(int), return_inverse=True)
-    a, b = ends.reshape(-1, 2).T
-    return Export(network, _gene_table(con, used, ids=ids), part.rows.assign(gene_a=a, gene_b=b))
+    used = part.genes()
+    row_of = np.zeros(used.max(initial=0) + 1, int)
+    row_of[used] = np.arange(len(used))
+
+    def numbered(edges: pd.DataFrame) -> pd.DataFrame:
+        return edges.assign(gene_a=row_of[edges.gene_a.to_numpy(int)], gene_b=row_of[edges.gene_b.to_numpy(int)])
+
+    genes = _gene_table(network.con, used, ids=ids)
+    if most is None:
+        return Export(network, genes, numbered(part.whole().rows))
+    held = numbered(part.strongest(most))
+    return Export(network, genes, held, lambda *order: map(numbered, part.pieces(*order)), len(part) - len(held))
 
 
 def _table(export: Export, path: Path, delimiter: str) -> None:
     with xopen(path, "wt", encoding="utf-8") as file:
-        write_delimited(export.frame(), file, delimiter)
+        for number, piece in enumerate(export.pieces()):
+            write_delimited(export.named(piece), file, delimiter, header=number == 0)
+
+
+def _parquet(export: Export, path: Path) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    tables = (pa.Table.from_pandas(export.named(piece), preserve_index=False) for piece in export.pieces())
+    with parquet.ParquetWriter(path, (first := next(tables)).schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
 def _graphml(export: Export, path: Path) -> None:
@@ -129,7 +169,7 @@ def _cx2(export: Export, path: Path) -> None:
         "edges": edges,
         "visualProperties": [_cx2_style(export)],
     }
-    counts = {"nodes": len(export.genes), "edges": len(export.edges)}
+    counts = {"nodes": len(export.genes), "edges": len(export)}
     listed = {"metaData": [{"name": name, "elementCount": counts.get(name, 1)} for name in aspects]}
     with xopen(path, "wt", encoding="utf-8") as file:
         file.write('[{"CXVersion": "2.0", "hasFragments": false}')
@@ -142,7 +182,8 @@ def _cx2(export: Export, path: Path) -> None:
 
 def _dat(export: Export, path: Path) -> None:
     with xopen(path, "wt", encoding="utf-8") as file:
-        write_delimited(export.frame()[["gene_a", "gene_b", "weight"]], file, "\t", header=False)
+        for piece in export.pieces():
+            write_delimited(export.named(piece[["gene_a", "gene_b", "weight"]]), file, "\t", header=False)
 
 
 def _write_dab(path: Path, names: pd.Series[str], rows: Iterable[Array]) -> None:
@@ -152,21 +193,21 @@ def _write_dab(path: Path, names: pd.Series[str], rows: Iterable[Array]) -> None
         file.writelines(row[k + 1 :].astype("<f4").tobytes() for k, row in enumerate(rows))
 
 
-def _dab(export: Export, path: Path) -> None:
-    ends, count = np.sort(export.edges[["gene_a", "gene_b"]].to_numpy(), axis=1), len(export.genes)
-    order = np.argsort(ends[:, 0])
-    partners, weights, starts = (
-        ends[order, 1],
-        export.edges.weight.to_numpy()[order],
-        np.searchsorted(ends[order, 0], np.arange(count + 1)),
-    )
-
-    def row(gene: int) -> Array:
-        values, own = np.full(count, np.inf), slice(starts[gene], starts[gene + 1])
-        values[partners[own]] = weights[own]
-        return values
-
-    _write_dab(path, export.genes.name, map(row, range(count)))
+def _dab_rows(export: Export) -> Iterator[Array]:
+    count, done = len(export.genes), 0
+    row = np.full(count, np.inf)
+    for piece in export.pieces("least(gene_a, gene_b)"):
+        first, second = np.sort(piece[["gene_a", "gene_b"]].to_numpy(), axis=1).T
+        genes, starts = np.unique(first, return_index=True)
+        weights = piece.weight.to_numpy()
+        for gene, (start, stop) in zip(genes, pairwise([*starts, len(piece)]), strict=True):
+            while done < gene:
+                yield row
+                row, done = np.full(count, np.inf), done + 1
+            row[second[start:stop]] = weights[start:stop]
+    for _ in range(done, count):
+        yield row
+        row = np.full(count, np.inf)
 
 
 def _whole_dab(network: OpenNetwork, path: Path, *, ids: bool) -> dict[str, int]:
@@ -180,11 +221,11 @@ def _whole_dab(network: OpenNetwork, path: Path, *, ids: bool) -> dict[str, int]
 WRITERS: dict[str, Callable[[Export, Path], None]] = {
     ".tsv": lambda export, path: _table(export, path, "\t"),
     ".csv": lambda export, path: _table(export, path, ","),
-    ".parquet": lambda export, path: export.frame().to_parquet(path, index=False),
+    ".parquet": _parquet,
     ".graphml": _graphml,
     ".cx2": _cx2,
     ".dat": _dat,
-    ".dab": _dab,
+    ".dab": lambda export, path: _write_dab(path, export.genes.name, _dab_rows(export)),
 }
 _SUFFIXES = (".xlsx", *WRITERS, *(f"{suffix}.gz" for suffix in WRITERS if suffix not in (".parquet", ".dab")))
 
@@ -198,12 +239,13 @@ def export(network: OpenNetwork, path: Path, query: EdgeQuery, *, ids: bool) -> 
     with replacing(path) as target:
         if suffix == ".dab" and query.min_weight == 0 and query.keys is None and query.top is None:
             return _whole_dab(network, target, ids=ids)
-        found = gather(network, query, ids=ids)
         if suffix == ".xlsx":
-            from yeti_db.explore.workbook import write_workbook
+            from yeti_db.explore.workbook import most_edges, write_workbook
 
-            return write_workbook(network, found.frame(), query, target)
-        if suffix in (".graphml", ".cx2") and len(found.edges) > _FOR_CYTOSCAPE:
+            found = gather(network, query, ids=ids, most=most_edges(network, query))
+            return write_workbook(network, found.frame(), len(found), query, target)
+        found = gather(network, query, ids=ids)
+        if suffix in (".graphml", ".cx2") and len(found) > _FOR_CYTOSCAPE:
             log.info("Cytoscape is slow with so many edges. Give genes, or --top 5.")
         WRITERS[suffix](found, target)
-    return {"genes": len(found.genes), "edges": len(found.edges)}
+    return {"genes": len(found.genes), "edges": len(found)}

@@ -22,20 +22,32 @@ USUAL_EDGES, MOST_ROWS = 100_000, 1_048_575
 _WIDEST, _PARAGRAPH_WIDTH = 60, 140
 
 
-def _chosen_edges(edges: pd.DataFrame, query: EdgeQuery) -> tuple[pd.DataFrame, str]:
-    """Cut the stored edges to a number that opens quickly, and say in a sentence which edges are left."""
+def _require_fit(count: int, about: str = "") -> None:
+    if count > MOST_ROWS:
+        raise InputError(f"{about}{count:,} edges do not fit Excel's {MOST_ROWS:,} rows. Choose fewer, or export .tsv.")
+
+
+def most_edges(network: OpenNetwork, query: EdgeQuery) -> int:
+    """Return how many edges the workbook takes at most, and refuse a choice that is sure to give too many."""
+    if query.top and query.keys is None and not query.min_weight and not network.directed:
+        genes = len(network.genes())
+        _require_fit(genes * min(query.top, genes - 1) // 2, "At least ")
+    return USUAL_EDGES if query.keys is None and query.unbounded else MOST_ROWS
+
+
+def _about_edges(edges: pd.DataFrame, chosen: int, query: EdgeQuery) -> str:
+    """Say in a sentence which edges the sheet has, of the `chosen` ones."""
     if query.keys is None and query.unbounded:
-        if len(edges) <= USUAL_EDGES:
-            return edges, f"The sheet of edges has the {len(edges):,} that the network lists by default."
+        if chosen <= USUAL_EDGES:
+            return f"The sheet of edges has the {len(edges):,} that the network lists by default."
         log.info("The workbook takes the strongest %s of those.", f"{USUAL_EDGES:,}")
-        return edges.nlargest(USUAL_EDGES, "weight"), f"The sheet of edges has the strongest {USUAL_EDGES:,}."
-    if len(edges) > MOST_ROWS:
-        raise InputError(f"{len(edges):,} edges do not fit Excel's {MOST_ROWS:,} rows. Choose fewer, or export .tsv.")
+        return f"The sheet of edges has the strongest {USUAL_EDGES:,}."
+    _require_fit(chosen)
     said = [f"The sheet of edges has {len(edges):,}"]
     said += [] if query.keys is None else [f"around {len(query.keys):,} chosen genes"]
     said += [] if query.min_weight is None else [f"of weight {query.min_weight:g} or more"]
     said += [] if query.top is None else [f"from each gene's best {query.top}"]
-    return edges, ", ".join(said) + "."
+    return ", ".join(said) + "."
 
 
 def _result_sheets(network: OpenNetwork) -> dict[str, pd.DataFrame]:
@@ -62,7 +74,8 @@ def _write_sheet(book: Any, name: str, table: pd.DataFrame) -> Any:
         longest = max((len(value) for value in values.head(200) if isinstance(value, str)), default=9)
         sheet.set_column(k, k, min(max(longest, len(str(heading))) + 3, _WIDEST))
         sheet.write_string(0, k, str(heading), title)
-        for row, value in enumerate(values.tolist(), 1):
+    for row, cells in enumerate(table.itertuples(index=False, name=None), 1):  # each row goes to disk once it is left
+        for k, value in enumerate(cell.item() if isinstance(cell, np.generic) else cell for cell in cells):
             if isinstance(value, bool):
                 sheet.write_boolean(row, k, value)
             elif isinstance(value, int | float) and np.isfinite(value):
@@ -83,13 +96,15 @@ def _write_methods(book: Any, rows: list[tuple[str, str]]) -> None:
             sheet.write_string(row, k, cell, wrapped)
 
 
-def write_workbook(network: OpenNetwork, edges: pd.DataFrame, query: EdgeQuery, path: Path) -> dict[str, int]:
-    """Write the workbook with the `edges` that `query` chose, and return the numbers of genes and edges in it."""
-    edges, about_edges = _chosen_edges(edges, query)
+def write_workbook(
+    network: OpenNetwork, edges: pd.DataFrame, chosen: int, query: EdgeQuery, path: Path
+) -> dict[str, int]:
+    """Write the workbook with the strongest `edges` of those `chosen`, and return its numbers of genes and edges."""
+    about_edges = _about_edges(edges, chosen, query)
     study = None if isinstance(found := study_behind(network), str) else found
     sheets = _result_sheets(network) | {"edges": edges}
     try:
-        with xlsxwriter.Workbook(path, {"tmpdir": str(path.parent)}) as book:
+        with xlsxwriter.Workbook(path, {"tmpdir": str(path.parent), "constant_memory": True}) as book:
             for name, table in sheets.items():
                 _write_sheet(book, name, table)
             _write_methods(book, methods_rows(network, study, about_edges))

@@ -5,7 +5,7 @@ Genes are keys here. `yeti_db.Network` offers the same to users, by gene name.
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -15,11 +15,15 @@ import pandas as pd
 from yeti_db.arrays import Array
 from yeti_db.errors import InputError, StaleError
 from yeti_db.genes.index import symbols
+from yeti_db.parallel import require_memory
 from yeti_db.progress import log
 from yeti_db.storage.database import Connection
-from yeti_db.storage.tables import run, scalar
+from yeti_db.storage.tables import arrays, run, scalar
 
 DEFAULT_TOP, UNLIMITED = 20, 2**31
+_STRONGEST_FIRST = "weight DESC, gene_a, gene_b"
+_BYTES_IN_A_FRAME = 100
+"""For each edge: DuckDB's result, the frame, and the genes' names."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,41 @@ class Edges:
     complete_from: float | None
     per_gene: int
     floor: float
+
+
+@dataclass
+class ChosenEdges:
+    """`Edges` whose rows stay in DuckDB, as the table or subquery `source`, until the connection's next choice."""
+
+    con: Connection
+    source: str
+    complete_from: float | None
+    per_gene: int
+    floor: float
+
+    def __len__(self) -> int:
+        return int(scalar(self.con, f"SELECT count(*) FROM {self.source}"))
+
+    def genes(self) -> Array:
+        """Return the keys of the genes that have an edge, ascending."""
+        return arrays(self.con, f"SELECT DISTINCT unnest([gene_a, gene_b]) FROM {self.source} ORDER BY 1")[0]
+
+    def strongest(self, count: int) -> pd.DataFrame:
+        """Return that many of the edges, strongest first."""
+        return self.con.execute(f"FROM {self.source} ORDER BY {_STRONGEST_FIRST} LIMIT {count}").df()
+
+    def pieces(self, order: str = _STRONGEST_FIRST) -> Iterator[pd.DataFrame]:
+        """Yield the edges as one or more small frames. Until the last, the connection can do nothing else."""
+        self.con.execute(f"FROM {self.source} ORDER BY {order}")
+        yield (frame := self.con.fetch_df_chunk(32))
+        while len(frame) and len(frame := self.con.fetch_df_chunk(32)):
+            yield frame
+
+    def whole(self) -> Edges:
+        """Return the edges in memory, strongest first, if they fit."""
+        require_memory((count := len(self)) * _BYTES_IN_A_FRAME, f"Holding {count:,} edges")
+        rows = self.con.execute(f"FROM {self.source} ORDER BY {_STRONGEST_FIRST}").df()
+        return Edges(rows, self.complete_from, self.per_gene, self.floor)
 
 
 @dataclass(frozen=True)
@@ -142,17 +181,25 @@ class OpenNetwork(ABC):
 
     def edges(self, query: EdgeQuery) -> Edges:
         """Return the edges that `query` chooses; those that are stored if it has neither bounds nor genes."""
-        floor = query.min_weight or 0.0
+        return self.choose(query).whole()
+
+    def choose(self, query: EdgeQuery) -> ChosenEdges:
+        """Choose as `edges` does, and leave the rows in DuckDB, which moves them to disk if they are many."""
+        floor = float(query.min_weight or 0)
         if query.keys is not None:
-            complete_from = None if query.top else query.min_weight
-            return Edges(self.neighborhood(query, among=True), complete_from, query.per_gene, floor)
+            self.con.register("around", self.neighborhood(query, among=True))
+            return ChosenEdges(self.con, "around", None if query.top else query.min_weight, query.per_gene, floor)
         table, complete_from, per_gene = self._edge_table(query)
+        if query.top and complete_from is None and per_gene == query.top and not self.directed:
+            return ChosenEdges(self.con, table, None, query.top, floor)  # swept for this very query
         if query.top:
             bounds: dict[str, Any] = {"min_weight": query.min_weight, "top": query.top}
-            rows = run(self.con, "edges_around", edges=table, genes=None, among=False, **bounds).df()
-            return Edges(rows, None, query.top, floor)
-        rows = self.con.execute(f"FROM {table} WHERE weight >= ? ORDER BY weight DESC, gene_a, gene_b", [floor]).df()
-        return Edges(rows, complete_from, per_gene, 0) if query.unbounded else Edges(rows, floor, UNLIMITED, floor)
+            create = "CREATE OR REPLACE TEMP TABLE top_edge AS"
+            run(self.con, "edges_around", create, edges=table, genes=None, among=False, **bounds)
+            return ChosenEdges(self.con, "top_edge", None, query.top, floor)
+        if query.unbounded:
+            return ChosenEdges(self.con, table, complete_from, per_gene, 0)
+        return ChosenEdges(self.con, f"(FROM {table} WHERE weight >= '{floor!r}'::DOUBLE)", floor, UNLIMITED, floor)
 
     def covered(self, keys: Array, everyone: Array) -> Array:
         """Return those of `keys` that are among the network's genes, once each. The user hears of the others."""

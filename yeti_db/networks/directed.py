@@ -9,7 +9,7 @@ import pandas as pd
 from yeti_db.arrays import Array
 from yeti_db.errors import InputError, YetiError
 from yeti_db.genes.index import symbols
-from yeti_db.networks.base import EdgeQuery, Edges, OpenNetwork
+from yeti_db.networks.base import ChosenEdges, EdgeQuery, OpenNetwork
 from yeti_db.networks.priors import features, find_prior
 from yeti_db.progress import log
 from yeti_db.storage.tables import arrays, run, scalar, visible_as_table
@@ -36,8 +36,8 @@ class KnockdownNetwork(OpenNetwork):
         choice = {"genes": keys.tolist(), "min_weight": query.min_weight, "top": query.per_gene, "among": among}
         return run(self.con, "edges_around", edges=self._all_edges(), **choice).df()
 
-    def edges(self, query: EdgeQuery) -> Edges:
-        return super().edges(replace(query, min_weight=LIKELY) if query.unbounded else query)
+    def choose(self, query: EdgeQuery) -> ChosenEdges:
+        return super().choose(replace(query, min_weight=LIKELY) if query.unbounded else query)
 
     def genes(self) -> Array:
         ends = "SELECT DISTINCT unnest([regulator, target]) FROM regulation_edge WHERE network_id = ? ORDER BY 1"

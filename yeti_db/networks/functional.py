@@ -1,9 +1,12 @@
 """Functional networks. What one does not store is computed, never cut short."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+import duckdb
 import numpy as np
 import pandas as pd
 
@@ -12,14 +15,16 @@ from yeti_db.errors import InputError
 from yeti_db.methods.base import Method, Recipe
 from yeti_db.methods.registry import method_named
 from yeti_db.networks.base import UNLIMITED, EdgeQuery, OpenNetwork
-from yeti_db.parallel import spans
+from yeti_db.parallel import memory_share, require_memory, resources, spans
+from yeti_db.spool import spooled
 from yeti_db.storage.database import Connection
 from yeti_db.storage.tables import all_contexts, arrays, column, run, scalar, visible_as_table
 
 if TYPE_CHECKING:
     from yeti_db.arrays.scoring import PairScorer
 
-MAX_NEIGHBOR_EDGES, MAX_SWEPT_EDGES = 50_000_000, 20_000_000
+MAX_NEIGHBOR_EDGES = 50_000_000
+_BYTES_OF_A_NEIGHBOR = 200
 _MODULE_EDGES = 10
 _ENDS = ["gene_a", "gene_b"]
 _LEADING_PROCESSES, _GENES_OF_THE_FIRST, _GENES_OF_THE_OTHERS = 3, 10, 2
@@ -28,6 +33,19 @@ _LEADING_PROCESSES, _GENES_OF_THE_FIRST, _GENES_OF_THE_OTHERS = 3, 10, 2
 def network_genes(con: Connection) -> Array:
     """Return the keys of the genes that functional networks span, ascending."""
     return arrays(con, "SELECT gene_key FROM network_gene ORDER BY ALL")[0]
+
+
+def _without_caching[T](con: Connection, load: Callable[[], T]) -> T:
+    """Load arrays. Under a budget that the user gave, DuckDB keeps no copy of them, if it can read them that way."""
+    if resources().memory:
+        usual = scalar(con, "SELECT current_setting('memory_limit')")
+        try:
+            with suppress(duckdb.OutOfMemoryException):
+                con.execute(f"SET memory_limit = '{memory_share(0.025)}B'")
+                return load()
+        finally:
+            con.execute(f"SET memory_limit = '{usual}'")
+    return load()
 
 
 @dataclass(frozen=True)
@@ -139,6 +157,9 @@ class FunctionalNetwork(OpenNetwork):
             raise InputError(
                 f"That could be over {MAX_NEIGHBOR_EDGES:,} edges. Give fewer genes or --top, or use `yeti-db export`."
             )
+        if not min_weight:  # so the number is known
+            count = len(keys) * min(top, len(partners))
+            require_memory(count * _BYTES_OF_A_NEIGHBOR, f"Listing {count:,} edges")
         with visible_as_table(self.con, "found", self._computed_edges(keys, partners, min_weight, top)) as name:
             edges = run(self.con, "mark_known", edges=name).df()
         return edges.assign(gain=edges.pop("gain")) if "gain" in edges else edges
@@ -164,19 +185,25 @@ class FunctionalNetwork(OpenNetwork):
             stored = f"SELECT * EXCLUDE ({unwanted}) FROM network_edge WHERE network_id = ?"
             self.con.execute(f"{create} {stored}", [self.network_id])
             return "chosen_edge", self.complete_from, self.per_gene
-        from yeti_db.networks.sweeping import EdgeLimits, sweep_network
+        import pyarrow as pa
 
-        keys, least = self.genes(), query.min_weight
-        limits = EdgeLimits() if least is None else EdgeLimits(least, 1, MAX_SWEPT_EDGES)
-        limits = EdgeLimits(1, query.top, 1) if query.top else limits
-        found = sweep_network(self.scorer(keys), keys, limits)
-        if not query.top and least is not None and found.complete_from > least:
-            raise InputError(
-                f"That is over {MAX_SWEPT_EDGES:,} edges. Give a least weight of {found.complete_from + 5e-4:.3f}."
-            )
-        with visible_as_table(self.con, "swept", found.columns()):
-            run(self.con, "mark_known", create, edges="swept")
-        return "chosen_edge", found.complete_from, limits.per_gene
+        from yeti_db.networks.sweeping import EdgeLimits, sweep_in_pieces, sweep_network
+
+        keys, least = self.genes(), query.min_weight or 0.0
+        if query.unbounded:
+            found = sweep_network(self.scorer(keys), keys, limits := EdgeLimits())
+            with visible_as_table(self.con, "swept", found.columns()):
+                run(self.con, "mark_known", create, edges="swept")
+            return "chosen_edge", found.complete_from, limits.per_gene
+        # The edges wait on disk until the scorer is gone, as DuckDB will fill its whole share of the memory.
+        swept = sweep_in_pieces(_without_caching(self.con, lambda: self.scorer(keys)), keys, least, query.top)
+        pa.default_memory_pool().release_unused()
+        pieces = spooled(pa.record_batch(found.columns()) for found in swept)
+        first = next(pieces)
+        self.con.register("swept", pa.RecordBatchReader.from_batches(first.schema, chain([first], pieces)))
+        run(self.con, "mark_known", create, edges="swept")
+        self.con.unregister("swept")
+        return "chosen_edge", None if query.top else least, query.top or UNLIMITED
 
     def module_edges(self, keys: Array | None, top: int | None) -> pd.DataFrame:
         top = top or _MODULE_EDGES
