@@ -18,7 +18,7 @@ _SQL = {
     "neighbors": f"FROM edge WHERE network = 'mine' AND '{A}' IN (gene_a, gene_b)",
     "one weight": f"SELECT yeti_weight('mine', '{A}', '{B}')",
     "one pair's bins": f"FROM pair_bins('{A}', '{B}')",
-    "one source network": "SELECT avg(weight) FROM source_edge WHERE context = 'simulated process 1'",
+    "one source network": "SELECT avg(weight) FROM plus_source_edge WHERE context = 'simulated process 1'",
     "one dataset's bins": "SELECT bin, count(*) FROM evidence WHERE dataset = 'simulated_0001' GROUP BY ALL",
     "regulation": "FROM regulation WHERE posterior > 0.5",
 }
@@ -36,11 +36,14 @@ def _inputs(folder: Path, scale: int) -> None:
         "\t".join([f"disease_{k}", "-", *simulation.symbols[genes]]) for k, genes in enumerate(simulation.members())
     )
     (folder / "diseases.gmt").write_text("\n".join(diseases))
+    samples = simulation.user_dataset().columns
+    pd.DataFrame({"sample": samples, "group": ["case", "control"] * 20}).to_csv(folder / "sheet.csv", index=False)
     (folder / "genes.txt").write_text("\n".join(simulation.symbols[: int(100 * scale**0.5)]))
 
 
 def _steps(f: Path) -> list[Step]:
     mine, genes, plates, wells = f / "my_dataset.tsv", f / "genes.txt", f / "plates.tsv", f / "wells.tsv"
+    contrast = {"name": "compared", "samples": f / "sheet.csv", "contrast": "group:case,control"}
     judged = {"sets": f / "diseases.gmt", "disease": "disease_1"}
     steps: list[Step] = [
         ("ingest", ["manifest", f / "manifest.toml"], lambda w: w.ingest("manifest", f / "manifest.toml")),
@@ -48,6 +51,17 @@ def _steps(f: Path) -> list[Step]:
         ("build --method plus", [], lambda w: w.build("plus")),
         ("analyze --method paper", [mine, "--name", "theirs"], lambda w: w.analyze(mine, "theirs", "paper")),
         ("analyze --method plus", [mine, "--name", "mine"], lambda w: w.analyze(mine, "mine", "plus")),
+        (
+            "analyze --contrast",
+            [contrast["contrast"], mine, "--name", contrast["name"], "--samples", contrast["samples"]],
+            lambda w: w.analyze(mine, **contrast),
+        ),
+        ("genes", ["compared"], lambda w: w.genes("compared")),
+        (
+            "sources --sets",
+            [judged["sets"], "compared"],
+            lambda w: w.sources("compared", judged["sets"]),
+        ),
         ("sources", ["mine"], lambda w: w.sources("mine")),
         ("neighbors", ["mine", A], lambda w: w.neighbors("mine", A)),
         ("neighbors --plot", [f / "n.svg", "mine", A], lambda w: w.neighbors("mine", A, plot=f / "n.svg")),
@@ -56,7 +70,7 @@ def _steps(f: Path) -> list[Step]:
         ("materialize", ["--genes", genes], lambda w: w.materialize(genes)),
         ("report", ["mine", "--out", f / "r.html"], lambda w: w.report("mine", f / "r.html")),
         ("compare", ["mine", "generic"], lambda w: w.compare("mine", "generic")),
-        ("similar", ["mine", "--genes", genes], lambda w: w.similar("mine", genes)),
+        ("prioritize", ["mine", "--genes", genes], lambda w: w.prioritize("mine", genes)),
         ("modules", ["mine"], lambda w: w.modules("mine")),
         ("catalog", [], lambda w: w.catalog()),
         ("search", ["simulated"], lambda w: w.search("simulated")),
@@ -82,9 +96,8 @@ def _steps(f: Path) -> list[Step]:
             ["kd", "--reference", f / "reference.tsv"],
             lambda w: w.knockdown.assess("kd", f / "reference.tsv"),
         ),
-        ("graph push", ["mine"], lambda w: w.graph.push("mine")),
+        ("graph push", ["mine", "--min-weight", 0.5], lambda w: w.graph.push("mine", 0.5)),
         ("graph neighbors", ["mine", A], lambda w: w.graph.neighbors("mine", A)),
-        ("graph path", ["mine", A, B], lambda w: w.graph.path("mine", A, B)),
         ("graph hubs", ["mine"], lambda w: w.graph.hubs("mine")),
         ("status", [], lambda w: w.status()),
         ("remove", ["theirs"], lambda w: w.remove("theirs")),
