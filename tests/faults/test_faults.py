@@ -134,6 +134,13 @@ def test_a_file_that_another_client_holds(warehouse):
     assert "mine" in cli("status").stdout
 
 
+def test_a_command_outwaits_an_answer_of_the_web_app(warehouse):
+    hold = "import duckdb, time; c = duckdb.connect('yeti.duckdb', read_only=True); print(flush=True); time.sleep(4)"
+    with subprocess.Popen([sys.executable, "-c", hold, "yeti-db", "serve"], stdout=subprocess.PIPE) as app:
+        app.stdout.readline()
+        assert "Waiting for another" in cli("remove", "mine").stderr
+
+
 def test_the_file_is_free_during_a_sweep(warehouse, simulated, monkeypatch):
     real, write = sweep._tile_edges, "import duckdb; duckdb.connect('yeti.duckdb').close()"
     codes = []

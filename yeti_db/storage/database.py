@@ -20,7 +20,7 @@ Connection = duckdb.DuckDBPyConnection
 
 OPEN_FILES_CAN_GO = os.name != "nt"
 """Whether a file can be deleted or replaced while it is open. On Windows it must be closed first."""
-_WAIT_SECONDS = 3.0
+_WAIT_SECONDS, _WEB_SECONDS = 3.0, 60.0
 _HELD = re.compile(r"\block\b|already open in|\(PID \d+\)", re.IGNORECASE)
 """DuckDB's own words for a file that another process holds. Windows adds a text in the user's language."""
 
@@ -62,8 +62,7 @@ class Database:
 
     def _connect(self, *, read_only: bool, patience: float) -> Connection:
         """Open the file, waiting up to `patience` seconds for another process to close it."""
-        deadline = time.monotonic() + patience
-        waiting = False
+        start, waiting = time.monotonic(), False
         while True:
             try:
                 con = self._open(read_only=read_only)
@@ -71,7 +70,9 @@ class Database:
             except duckdb.Error as error:
                 if not _HELD.search(str(error).replace(str(self.path.absolute()), "")):
                     raise YetiError(f"Cannot open {self.path} as a warehouse: {first_line(error)}") from None
-                if time.monotonic() > deadline:
+                if patience and _held_by_web_app(error):
+                    patience = max(patience, _WEB_SECONDS)
+                if time.monotonic() > start + patience:
                     raise YetiError(
                         f"{self.path} is in use by another command or DuckDB client. "
                         "Close it or let it finish, then try again."
@@ -161,6 +162,17 @@ class Database:
                                 con.close()
                             self.path.unlink()
                     raise
+
+
+def _held_by_web_app(error: duckdb.Error) -> bool:
+    """Tell whether the process that DuckDB names is `yeti-db serve`, which lets go once it has answered."""
+    import psutil
+
+    with suppress(psutil.Error):
+        if named := re.search(r"\(PID (\d+)\)", str(error)):
+            words = psutil.Process(int(named[1])).cmdline()
+            return "serve" in words and any(Path(word).stem == "yeti-db" for word in words)
+    return False
 
 
 def first_line(error: Exception) -> str:
