@@ -10,6 +10,7 @@ import pandas as pd
 
 from yeti_db import schema
 from yeti_db.arrays import Array
+from yeti_db.arrays.numbering import renumber
 from yeti_db.errors import InputError, YetiError
 from yeti_db.genes.index import distinct_symbols
 from yeti_db.networks.base import EdgeQuery, OpenNetwork
@@ -17,19 +18,23 @@ from yeti_db.parallel import spans
 from yeti_db.progress import track
 from yeti_db.storage.tables import column, now
 
-_BATCH, _TRANSACTION = 25_000, 100_000
+_BATCH, _TRANSACTION = 100_000, 100_000
 _EDGES = """
-UNWIND range(0, size($a) - 1) AS k
-MATCH (a) WHERE elementId(a) = $a[k]
-UNWIND range($starts[k], $starts[k + 1] - 1) AS i
-MATCH (b) WHERE elementId(b) = $b[i]
-CREATE (a)-[:%s {network: $network, weight: $weight[i], known: $known[i], %s}]->(b)
+UNWIND $nodes AS id MATCH (gene) WHERE elementId(gene) = id
+WITH collect(gene) AS genes
+UNWIND range(0, size($a) - 1) AS i
+WITH i, genes[$a[i]] AS a, genes[$b[i]] AS b
 """
-_FUNCTIONAL = _EDGES % ("FUNCTIONAL", "mark: CASE WHEN $known[i] THEN '★' END") + (
-    "FOREACH (_ IN CASE WHEN $known[i] THEN [1] ELSE [] END | "
-    "CREATE (a)-[:KNOWN {network: $network, weight: $weight[i]}]->(b))"
+"""Gives the ends of each edge. It looks each gene up once, and not again for each of its edges."""
+_UNKNOWN = _EDGES + "CREATE (a)-[:FUNCTIONAL {network: $network, weight: $weight[i], known: false}]->(b)"
+_KNOWN = _EDGES + (
+    "CREATE (a)-[:FUNCTIONAL {network: $network, weight: $weight[i], known: true, mark: '★'}]->(b), "
+    "(a)-[:KNOWN {network: $network, weight: $weight[i]}]->(b)"
 )
-_REGULATES = _EDGES % ("REGULATES", "posterior: $weight[i], direction: $direction[i]")
+_REGULATES = _EDGES + (
+    "CREATE (a)-[:REGULATES {network: $network, weight: $weight[i], known: $known[i], posterior: $weight[i], "
+    "direction: $direction[i]}]->(b)"
+)
 
 
 @dataclass
@@ -138,6 +143,13 @@ def _prepare(session: neo4j.Session) -> None:
     session.run("CALL db.awaitIndexes(600)").consume()
 
 
+def _create(writer: _Writer, query: str, node: Array, edges: pd.DataFrame, *columns: str) -> None:
+    """Create edges between the nodes whose IDs `node` gives by gene key."""
+    keys, a, b = renumber(edges.gene_a.to_numpy(), edges.gene_b.to_numpy())
+    values = {name: edges[name].tolist() for name in columns}
+    writer.run(query, len(edges), nodes=node[keys].tolist(), a=a.tolist(), b=b.tolist(), **values)
+
+
 def push(session: neo4j.Session, shipment: Shipment) -> None:
     """Write a network to Neo4j, in place of its earlier push."""
     _prepare(session)
@@ -153,10 +165,11 @@ def push(session: neo4j.Session, shipment: Shipment) -> None:
     batches = spans(len(edges), _BATCH)
     for batch in track(batches, "Pushing edges", len(batches)):
         some = edges.iloc[batch]
-        columns = {str(name): cells.tolist() for name, cells in some.iloc[:, 2:].items()}
-        first, starts = np.unique(some.gene_a, return_index=True)
-        columns |= {"a": node[first].tolist(), "starts": [*starts.tolist(), len(some)], "b": node[some.gene_b].tolist()}
-        writer.run(_REGULATES if shipment.network.directed else _FUNCTIONAL, len(some), **columns)
+        if shipment.network.directed:
+            _create(writer, _REGULATES, node, some, "weight", "known", "direction")
+        else:
+            _create(writer, _UNKNOWN, node, some[~some.known], "weight")
+            _create(writer, _KNOWN, node, some[some.known], "weight")
     writer.run(
         "MATCH (n:YetiNetwork {name: $network}) UNWIND $processes AS row "
         "MERGE (p:YetiProcess {id: row.id}) SET p:Process, p.name = row.name "
