@@ -10,6 +10,7 @@ from scipy.special import expit
 from yeti_db.arrays import expressed, features, relevance
 from yeti_db.arrays.activity import measure, ranks
 from yeti_db.arrays.binning import Correlations
+from yeti_db.arrays import sweep
 from yeti_db.arrays.calibration import Calibration, calibrate
 from yeti_db.arrays.correlation import unit_profiles
 from yeti_db.arrays.learned import Emphasis, LearnedScorer
@@ -156,3 +157,17 @@ def test_random_scores_of_genes_leave_the_contexts_equal_and_real_ones_do_not():
     activity = relevance.context_activity(membership, random.normal(size=3000) + 3 * membership[:, 4])
     assert relevance.signal_strength(activity) == 1
     assert relevance.context_weights(activity, 1, 0).argmax() == 4
+
+
+@pytest.mark.parametrize("guess", [0.5, 0.9, 0.9999])
+def test_a_sweep_keeps_the_same_edges_whatever_cut_it_starts_from(monkeypatch, guess):
+    weights = np.random.default_rng(7).random((200, 200))
+
+    class Scorer:
+        def tile(self, rows, columns, floors):
+            return weights[rows, columns]
+
+    plain = sweep.sweep(Scorer(), 200, 0.1, 2, 1000)
+    monkeypatch.setattr(sweep, "_likely_cut", lambda *_: guess)
+    np.testing.assert_equal(vars(sweep.sweep(Scorer(), 200, 0.1, 2, 1000)), vars(plain))
+    assert (plain.weight >= plain.complete_from).sum() == 1000

@@ -7,6 +7,7 @@ P, w and the study's profiles lie on grids on which their products are exact in 
 on the tile that it is in, or on the number of threads.
 """
 
+import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -42,7 +43,7 @@ def weighted_products(rows: Array, weights: Array, a: Array, b: Array) -> Array:
 
     NumPy is done with a few pairs before Numba would have loaded.
     """
-    if len(a) <= _FEW_PAIRS:
+    if len(a) <= _FEW_PAIRS and "numba" not in sys.modules:
         return np.asarray(np.einsum("kc,kc->k", rows[a] * weights, rows[b]))
     return _weighted_products(rows, weights, a.astype(np.int32), b.astype(np.int32))
 

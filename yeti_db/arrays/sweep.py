@@ -13,7 +13,7 @@ from yeti_db.cluster import distributed_map
 from yeti_db.parallel import spans
 from yeti_db.progress import track
 
-_TILE, _PAIRS_AT_ONCE = 384, 1 << 17
+_TILE, _PAIRS_AT_ONCE, _SAMPLE = 384, 1 << 17, 200_000
 Edges = tuple[Array, Array, Array]
 
 
@@ -31,6 +31,20 @@ class Sweep:
         """Return the edges as the columns of a table."""
         found = {"gene_a": self.a, "gene_b": self.b, "weight": self.weight}
         return found if self.gain is None else found | {"gain": self.gain}
+
+
+def sampled_weights(scorer: PairScorer, genes: int) -> Array:
+    """Return the weights of seeded random pairs, from which to foresee the size of a result."""
+    a, b = np.random.default_rng(0).integers(genes, size=(2, _SAMPLE))
+    a.sort()
+    return scorer.pairs(a[a != b], b[a != b])
+
+
+def _likely_cut(scorer: PairScorer, genes: int, most: int) -> float:
+    """Return a weight that more than `most` pairs all but surely reach, or 0 where that would save little."""
+    if (share := most / (genes * (genes - 1) / 2 + 1)) > 0.1 or genes**2 < 100 * _SAMPLE:
+        return 0.0
+    return float(np.quantile(sampled_weights(scorer, genes), 1 - share - 6 * np.sqrt(share / _SAMPLE) - 20 / _SAMPLE))
 
 
 def _strongest(found: list[Edges], cut: float, most: int) -> tuple[Edges, float]:
@@ -73,7 +87,17 @@ def sweep(
     scorer: PairScorer, genes: int, min_weight: float, per_gene: int, most: int, checkpoint: Checkpoint | None = None
 ) -> Sweep:
     """Keep edges from `min_weight` up, raising that cut if there are over `most`, and `per_gene` for each."""
-    best, cut, size, done, held = Best(genes, per_gene), min_weight, _TILE, 0, 0
+    likely = _likely_cut(scorer, genes, most)
+    found = _sweep_from(scorer, genes, max(likely, min_weight), per_gene, most, checkpoint)
+    if min_weight < likely == found.complete_from:  # too few edges reached it after all
+        return _sweep_from(scorer, genes, min_weight, per_gene, most, None)
+    return found
+
+
+def _sweep_from(
+    scorer: PairScorer, genes: int, cut: float, per_gene: int, most: int, checkpoint: Checkpoint | None
+) -> Sweep:
+    best, size, done, held = Best(genes, per_gene), _TILE, 0, 0
     strong: list[Edges] = []
     if checkpoint and (saved := checkpoint.resume()):
         best.scores, best.partners, strong = (

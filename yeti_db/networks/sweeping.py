@@ -9,13 +9,12 @@ import numpy as np
 from yeti_db.arrays import Array
 from yeti_db.arrays.checkpoints import Checkpoint
 from yeti_db.arrays.scoring import ComparingScorer, PairScorer, gains
-from yeti_db.arrays.sweep import Sweep, edges_in_pieces, sweep
+from yeti_db.arrays.sweep import Sweep, edges_in_pieces, sampled_weights, sweep
 from yeti_db.errors import InputError
 from yeti_db.parallel import require_memory
 from yeti_db.storage.tables import digest
 
 MAX_SWEPT_EDGES = 20_000_000
-_SAMPLE = 200_000
 _BYTES_TO_STORE = 150
 """For each edge that is kept: its arrays, their sorted copies, and its row in an open transaction."""
 _SMALL = 4_000_000
@@ -35,18 +34,11 @@ class EdgeLimits:
             raise InputError("Give a weight from 0 to 1, 1 to 1,000 edges per gene, and 1 to 50,000,000 edges.")
 
 
-def _sampled_weights(scorer: PairScorer, genes: int) -> Array:
-    """Return the weights of seeded random pairs, from which to foresee the size of a result."""
-    a, b = np.random.default_rng(0).integers(genes, size=(2, _SAMPLE))
-    a.sort()
-    return scorer.pairs(a[a != b], b[a != b])
-
-
 def _require_room(scorer: PairScorer, genes: int, limits: EdgeLimits) -> None:
     pairs = genes * (genes - 1) // 2
     best, strong = min(genes * limits.per_gene, pairs), min(limits.max_edges, pairs)
     if strong > _SMALL:
-        strong = min(strong, int(pairs * (_sampled_weights(scorer, genes) >= limits.min_weight).mean()))
+        strong = min(strong, int(pairs * (sampled_weights(scorer, genes) >= limits.min_weight).mean()))
     if best + strong > _SMALL:
         require_memory((best + strong) * _BYTES_TO_STORE + 8e8, f"Keeping up to {best + strong:,} edges")
 
@@ -62,7 +54,7 @@ def sweep_in_pieces(scorer: PairScorer, keys: Array, min_weight: float, top: int
     """Yield every edge from `min_weight` up, or only each gene's `top` ones, without holding them all."""
     EdgeLimits(min_weight, top or 1)  # which checks them
     if not top and (pairs := len(keys) * (len(keys) - 1) // 2) > MAX_SWEPT_EDGES:
-        weights = _sampled_weights(scorer, len(keys))
+        weights = sampled_weights(scorer, len(keys))
         if pairs * (weights >= min_weight).mean() > MAX_SWEPT_EDGES:
             least = np.quantile(weights, 1 - MAX_SWEPT_EDGES / pairs) + 1e-3
             raise InputError(f"That is over {MAX_SWEPT_EDGES:,} edges. Give a least weight of {least:.3f}.")

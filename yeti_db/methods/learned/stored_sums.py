@@ -14,16 +14,15 @@ from yeti_db.storage.database import Connection
 _FEW_POSITIONS, _ROWS_AT_ONCE = 1000, 16_384
 
 
-def _queries(needed: Array, positions: Array, whole_blocks: Array) -> list[str]:
-    """Return the queries that give the blocks x genes `needed`. A block or a few genes need no scan of the rest."""
-    select, scattered = "SELECT block, position, sums FROM pair_sum", needed.copy()
-    scattered[whole_blocks] = False
-    if len(few := positions[scattered.any(axis=0)]) > _FEW_POSITIONS:
-        return [f"{select} WHERE block = {block}" for block in np.flatnonzero(needed.any(axis=1))]
-    listed = f"SELECT rowid FROM pair_sum WHERE position IN ({', '.join(map(str, few.tolist()))})"
-    return [f"{select} WHERE block = {block}" for block in whole_blocks] + [
-        f"{select} WHERE rowid IN ({listed})"
-    ] * bool(len(few))
+def _queries(positions: Array, *, whole_blocks: bool) -> list[str]:
+    """Return queries for the rows at `positions`, and with `whole_blocks` for all rows of those genes' blocks too."""
+    select = "SELECT block, position, sums FROM pair_sum"
+    if len(positions) > _FEW_POSITIONS:
+        return [select]
+    # A join on the row's number reads far less than the same filter on the rows themselves.
+    listed = f"SELECT rowid FROM pair_sum WHERE position IN ({', '.join(map(str, [-1, *positions.tolist()]))})"
+    blocks = np.unique(positions // WIDTH) if whole_blocks else ()
+    return [f"{select} WHERE rowid IN ({listed})", *(f"{select} WHERE block = {block}" for block in blocks)]
 
 
 def load_sums(con: Connection, keys: Array, around: Array | None = None) -> StoredSums:
@@ -41,8 +40,7 @@ def load_sums(con: Connection, keys: Array, around: Array | None = None) -> Stor
     size = 2 * WIDTH * count
     room = room_on_disk(size) if size > memory_share(0.3) else np.empty(size, np.uint8)
     sums, row_of, filled = room.view("<i2").reshape(count, WIDTH), np.zeros(needed.shape, np.int32), 0
-    whole_blocks = np.unique(blocks[chosen]) if len(keys) > _FEW_POSITIONS else np.empty(0, int)
-    for query in _queries(needed, positions, whole_blocks):
+    for query in _queries(positions[chosen], whole_blocks=around is not None):
         for rows in con.sql(query).to_arrow_reader(_ROWS_AT_ONCE):
             block, gene = rows["block"].to_numpy(), number[rows["position"].to_numpy()]
             (wanted,) = np.nonzero((gene >= 0) & needed[block, gene])
