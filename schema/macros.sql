@@ -64,8 +64,8 @@ FROM model_term JOIN (
         GROUP BY kind, item HAVING count(*) = 2
     ) GROUP BY kind
     UNION ALL
-    SELECT '(similar function)', list_dot_product(first(function_profile)::DOUBLE[], last(function_profile)::DOUBLE[])
-    FROM gene_model WHERE gene_key IN (key_a, key_b) HAVING count(*) = 2
+    SELECT '(similar function)', list_dot_product(a.function_profile::DOUBLE[], b.function_profile::DOUBLE[])
+    FROM (FROM gene_model WHERE gene_key = key_a) a, (FROM gene_model WHERE gene_key = key_b) b
 ) USING (name);
 
 -- The part of the score that is the same in every network of plus.

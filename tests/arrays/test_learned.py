@@ -7,10 +7,9 @@ import pytest
 from scipy import sparse
 from scipy.special import expit
 
-from yeti_db.arrays import expressed, features, relevance
+from yeti_db.arrays import expressed, features, relevance, sweep
 from yeti_db.arrays.activity import measure, ranks
 from yeti_db.arrays.binning import Correlations
-from yeti_db.arrays import sweep
 from yeti_db.arrays.calibration import Calibration, calibrate
 from yeti_db.arrays.correlation import unit_profiles
 from yeti_db.arrays.learned import Emphasis, LearnedScorer

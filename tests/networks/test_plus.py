@@ -276,9 +276,9 @@ def test_a_large_build_leaves_out_the_bins_that_it_does_not_read_until_they_are_
     assert "add nothing: stranger" in cli("build", "--method", "plus").stderr
 
 
-@pytest.mark.parametrize("few_positions", [0, 100])
-def test_the_sums_of_some_genes_are_those_of_all(both, monkeypatch, few_positions):
-    monkeypatch.setattr(stored_sums, "_FEW_POSITIONS", few_positions)
+@pytest.mark.parametrize("few_rows", [0, 100])
+def test_the_sums_of_some_genes_are_those_of_all(both, monkeypatch, few_rows):
+    monkeypatch.setattr(stored_sums, "_FEW_ROWS", few_rows)
     random = np.random.default_rng(3)
     with both._session.reading() as con:
         for count in (2, 90, 400):

@@ -145,7 +145,7 @@ class FunctionalNetwork(OpenNetwork):
 
     def _best_edges(self, keys: Array, partners: Array, min_weight: float, top: int) -> pd.DataFrame:
         """Return what `_computed_edges` would, from the stored edges if those are sure to hold it all."""
-        if self.network_id:
+        if self.network_id and (self.holds(min_weight) or top <= max(self.per_gene, len(partners))):
             bounds: dict[str, Any] = {"min_weight": min_weight, "top": top}
             stored = run(self.con, "stored_edges_of", network_id=self.network_id, genes=keys.tolist(), **bounds).df()
             stored = stored[stored.gene_b.isin(partners)]

@@ -10,7 +10,6 @@ from yeti_db.arrays.learned import Emphasis, weighted_products
 from yeti_db.arrays.numbering import renumber
 from yeti_db.arrays.stored_sums import LARGEST, STEPS, StoredSums
 from yeti_db.compendium.bins import bins_in_words, load_tables
-from yeti_db.genes.index import symbols
 from yeti_db.methods.base import Recipe
 from yeti_db.methods.learned.terms import COVERAGE, FUNCTION, PARTNERS, PROCESSES, SETS
 from yeti_db.methods.learned.weights import is_tailored, load_scorer
@@ -160,7 +159,8 @@ def _evidence_sentences(con: Connection, rows: pd.DataFrame, a: int, b: int) -> 
 
 
 def _sentences(con: Connection, found: Explanations, rows: pd.DataFrame, recipe: Recipe, a: int, b: int) -> list[str]:
-    names, weight, generic = symbols(con)[[a, b]], found.weights(found.scorer.emphasis)[0], found.scorer.generic
+    names = [scalar(con, "SELECT symbol FROM gene WHERE gene_key = ?", key) for key in (a, b)]
+    weight, generic = found.weights(found.scorer.emphasis)[0], found.scorer.generic
     beside = f", against {found.weights(generic)[0]:.2f} in the generic network" if generic else ""
     base_rate = scalar(con, "SELECT base_rate FROM generic_calibration")
     said = [f"{names[0]} and {names[1]}: weight {weight:.2f}{beside}, if {base_rate:.1%} of all pairs are related."]

@@ -19,7 +19,9 @@ def network_keys(con: Connection) -> Array:
 
 def gene_rows(con: Connection, query: str, keys: Array, *parameters: Any, fill: float = 0, width: int = 1) -> Array:
     """Turn a query's gene_key and list into a float32 row for each of `keys`. A gene without a list gets `fill`."""
-    if len(keys) <= _FEW_GENES:
+    if len(keys) == 2:  # DuckDB skips the other genes' lists only for a filter on one value
+        query, parameters = " UNION ALL ".join(f"FROM ({query}) WHERE gene_key = {key}" for key in keys), parameters * 2
+    elif len(keys) <= _FEW_GENES:
         query = f"FROM ({query}) WHERE gene_key IN ({', '.join(map(str, [-1, *keys.tolist()]))})"
     rows = arrow(con, query, *parameters)
     if not len(rows):

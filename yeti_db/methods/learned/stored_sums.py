@@ -11,18 +11,20 @@ from yeti_db.methods.learned.rows import network_keys
 from yeti_db.parallel import memory_share
 from yeti_db.storage.database import Connection
 
-_FEW_POSITIONS, _ROWS_AT_ONCE = 1000, 16_384
+_FEW_ROWS, _ROWS_AT_ONCE = 3000, 16_384
 
 
-def _queries(positions: Array, *, whole_blocks: bool) -> list[str]:
-    """Return queries for the rows at `positions`, and with `whole_blocks` for all rows of those genes' blocks too."""
-    select = "SELECT block, position, sums FROM pair_sum"
-    if len(positions) > _FEW_POSITIONS:
+def _queries(needed: Array, positions: Array, whole_blocks: Array) -> list[str]:
+    """Return queries that give at least the rows of the blocks x genes `needed`."""
+    select, scattered = "SELECT block, position, sums FROM pair_sum", needed.copy()
+    scattered[whole_blocks] = False
+    blocks, genes = np.nonzero(scattered)
+    if len(genes) > _FEW_ROWS:
         return [select]
     # A join on the row's number reads far less than the same filter on the rows themselves.
-    listed = f"SELECT rowid FROM pair_sum WHERE position IN ({', '.join(map(str, [-1, *positions.tolist()]))})"
-    blocks = np.unique(positions // WIDTH) if whole_blocks else ()
-    return [f"{select} WHERE rowid IN ({listed})", *(f"{select} WHERE block = {block}" for block in blocks)]
+    wanted = ", ".join(map(str, [-1, *((blocks << 20) + positions[genes]).tolist()]))
+    listed = f"SELECT rowid FROM pair_sum WHERE (block << 20) + position IN (SELECT unnest([{wanted}]))"
+    return [f"{select} WHERE rowid IN ({listed})", *(f"{select} WHERE block = {block}" for block in whole_blocks)]
 
 
 def load_sums(con: Connection, keys: Array, around: Array | None = None) -> StoredSums:
@@ -40,7 +42,8 @@ def load_sums(con: Connection, keys: Array, around: Array | None = None) -> Stor
     size = 2 * WIDTH * count
     room = room_on_disk(size) if size > memory_share(0.3) else np.empty(size, np.uint8)
     sums, row_of, filled = room.view("<i2").reshape(count, WIDTH), np.zeros(needed.shape, np.int32), 0
-    for query in _queries(positions[chosen], whole_blocks=around is not None):
+    few_with_many = around is not None and len(keys) > WIDTH
+    for query in _queries(needed, positions, np.unique(blocks[chosen & few_with_many])):
         for rows in con.sql(query).to_arrow_reader(_ROWS_AT_ONCE):
             block, gene = rows["block"].to_numpy(), number[rows["position"].to_numpy()]
             (wanted,) = np.nonzero((gene >= 0) & needed[block, gene])
