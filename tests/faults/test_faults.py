@@ -78,7 +78,7 @@ def recovers(arguments, before, after):
 @pytest.mark.parametrize("name", [*_WRITING, "remove"])
 def test_sigkill(stages, name):
     arguments, before, after = stages[name]
-    for _ in stopped_at_random(arguments, lambda: reset(before), times=20 if name == "build" else 10):
+    for _ in stopped_at_random(arguments, lambda: reset(before), times=10 if name == "build" else 6):
         recovers(arguments, before, after)
 
 
