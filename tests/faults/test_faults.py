@@ -17,7 +17,7 @@ from yeti_db.training import counts
 
 TINY = Simulation(genes=200, processes=12, process_sizes=(8, 14), datasets=3, active=0.3, planted=2, seed=2)
 _DATED = ("input", "build", "stored_network")
-_WRITING = ["ingest", "build", "analyze", "contrast", "knockdown", "refresh"]
+_WRITING = ["ingest", "build", "contrast", "knockdown", "refresh"]
 
 
 def results(warehouse):
