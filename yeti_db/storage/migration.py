@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from duckdb import CatalogException, DuckDBPyConnection
+from duckdb import DuckDBPyConnection
 
 from yeti_db import schema
 from yeti_db.errors import YetiError
@@ -11,12 +11,13 @@ from yeti_db.progress import log
 
 def format_of(con: DuckDBPyConnection, path: Path) -> int:
     """Return the file's format, or 0 if it is empty. A newer format, or another program's file, is refused."""
-    try:
-        version = int(con.execute("SELECT max(version) FROM format_version").fetchall()[0][0])
-    except CatalogException:
-        if not con.execute("FROM duckdb_tables() WHERE database_name = current_database()").fetchall():
-            return 0
-        raise YetiError(f"{path} is a DuckDB file but not a yeti-db warehouse. Choose another --db.") from None
+    listed = "SELECT table_name FROM duckdb_tables() WHERE database_name = current_database()"
+    tables = {name for (name,) in con.execute(listed).fetchall()}
+    if not tables:
+        return 0
+    if "format_version" not in tables:
+        raise YetiError(f"{path} is a DuckDB file but not a yeti-db warehouse. Choose another --db.")
+    version = int(con.execute("SELECT max(version) FROM format_version").fetchall()[0][0])
     if version > schema.FORMAT:
         raise YetiError(
             f"{path} has format {version}, from a newer yeti-db; this one reads up to format {schema.FORMAT}. "
