@@ -299,3 +299,10 @@ def test_a_small_question_loads_neither_numba_nor_scipy(both, question):
     assert not {"numba", "scipy"} & set(
         subprocess.check_output([sys.executable, "-c", script, both.path], text=True).split()
     )
+
+
+def test_weights_are_the_same_with_and_without_numba(both):
+    script = "import sys, yeti_db; print(yeti_db.Warehouse(sys.argv[1]).neighbors('ours', 'SIM00001', top=99).to_csv())"
+    by_numpy = subprocess.check_output([sys.executable, "-c", script, both.path], text=True)
+    assert by_numpy == subprocess.check_output([sys.executable, "-c", f"import numba; {script}", both.path], text=True)
+    assert "gain" in by_numpy
